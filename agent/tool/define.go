@@ -1,0 +1,83 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// definition is what is worked out once from a Spec.
+type definition struct {
+	digest record.Digest
+	schema func() (*jsonschema.Resolved, error)
+}
+
+// New makes a tool. It fails if the schema is not JSON.
+func New(spec Spec, run func(context.Context, Call) (Outcome, error)) (*Tool, error) {
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return nil, fmt.Errorf("define tool %s: %w", spec.Name, err)
+	}
+	return &Tool{Spec: spec, Run: run, definition: definition{
+		digest: record.DigestOf(encoded),
+		schema: sync.OnceValues(func() (*jsonschema.Resolved, error) { return compile(spec.Schema) }),
+	}}, nil
+}
+
+// Typed makes a built-in tool whose schema and output fields come from the
+// structs In and Out. It panics if they have no schema, which is a programming error.
+func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) *Tool {
+	schema, err := jsonschema.For[In](nil)
+	if err == nil {
+		spec.Schema, err = json.Marshal(schema)
+	}
+	if err != nil {
+		panic(err)
+	}
+	for field := range reflect.TypeFor[Out]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			spec.Outputs = append(spec.Outputs, name)
+		}
+	}
+	t, err := New(spec, func(ctx context.Context, call Call) (Outcome, error) {
+		var in In
+		if err := json.Unmarshal(call.Args, &in); err != nil {
+			return Outcome{}, fmt.Errorf("read the arguments: %w", err)
+		}
+		out, err := run(ctx, call, in)
+		if err != nil {
+			return Outcome{}, err
+		}
+		outcome, err := Result(out)
+		if f, ok := any(out).(interface{ Failure() string }); ok {
+			outcome.Output.Failure = f.Failure()
+		}
+		return outcome, err
+	})
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// Digest names the tool's definition. Approvals and plans pin it.
+func (t *Tool) Digest() record.Digest { return t.digest }
+
+// Access says what call would do.
+func (t *Tool) Access(call Call) Access {
+	var access Access
+	if t.Assess != nil {
+		access = t.Assess(call)
+	}
+	if access.Effect == "" {
+		access.Effect = t.Effect
+	}
+	return access
+}

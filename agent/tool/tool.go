@@ -1,0 +1,111 @@
+// Package tool is the contract between the gate and the things it can run.
+//
+// A tool describes what a call would do and then does it. It never decides
+// whether it may, and has no way to reach a checkpoint.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Args is a call's arguments: one JSON object, with numbers as they were written.
+type Args = json.RawMessage
+
+// Spec is a tool's definition.
+type Spec struct {
+	Name        record.ToolName `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+	// Effect is that of every call for which Assess names no other.
+	Effect record.Effect `json:"effect"`
+	// Code lists the arguments that hold code, in which a plan may not use ${…}.
+	Code []string `json:"code,omitempty"`
+	// Outputs lists the fields of the output; nil if they are not known.
+	Outputs []string `json:"outputs,omitempty"`
+	// Server names the MCP server that offers the tool; empty for a built-in one.
+	Server string `json:"server,omitempty"`
+	// Origin covers whatever else should void an approval when it changes,
+	// such as the command that starts Server.
+	Origin record.Digest `json:"origin,omitempty"`
+}
+
+// Tool is a [Spec] that can run. Make one with [New] or [Typed].
+type Tool struct {
+	Spec
+
+	// Assess, if not nil, refines what one call would do. It changes nothing.
+	Assess func(Call) Access
+
+	// Run does the work. An error means that the call failed, and its text goes
+	// to the model and the thread, so it names the cause and the next step.
+	Run func(context.Context, Call) (Outcome, error)
+
+	definition
+}
+
+// ErrCutOff is wrapped by an error of [Tool.Run] when the call was started but
+// its end was not seen, as after a timeout or a lost connection.
+var ErrCutOff = errors.New("cut off")
+
+// Call is one use of a tool, with arguments that fit its schema.
+type Call struct {
+	Args      Args
+	Workspace Workspace
+	// Answer is the reply to the [Outcome.Ask] of an earlier entry; nil on the first.
+	Answer *string
+	// Catalog is every tool that the call's actor could name in a plan.
+	Catalog Catalog
+}
+
+// Workspace is the folder that a call may touch.
+type Workspace struct {
+	// Dir is absolute. It is made on first use, so it may not exist yet.
+	Dir string
+	// Hidden lists absolute paths, files or folders, that no built-in tool may
+	// reach even when they lie inside Dir. One that holds Dir does not hide it.
+	Hidden []string
+}
+
+// Access is what one call would do.
+type Access struct {
+	Effect record.Effect // empty for [Spec.Effect]
+	// Caution, if set, says why a person must approve at every level.
+	Caution string
+	// Scripts maps each workspace file that the call runs to its digest, or to ""
+	// if it is missing. An approval holds only while they stay the same.
+	Scripts map[string]record.Digest
+}
+
+// Outcome is how a run ended. Exactly one field is set.
+type Outcome struct {
+	Output *Output
+	Ask    *Question // Run is entered again with the answer
+	Spawn  *Subtask  // the subtask's result is the output
+	Offer  *Offer    // a plan to show for signing
+}
+
+// Output is a finished call's result.
+type Output struct {
+	Fields json.RawMessage // one JSON object
+	// Failure, if set, says why the call counts as failed though it gave output.
+	Failure string
+}
+
+// Question is put to the call's actor.
+type Question struct{ Text string }
+
+// Subtask is work for a model with a fresh context and at most the caller's rights.
+type Subtask struct{ Instruction string }
+
+// Offer is a valid plan in its normal form.
+type Offer struct{ Plan []byte }
+
+// Result makes the outcome of a call whose output is fields, a struct.
+func Result[T any](fields T) (Outcome, error) {
+	data, err := json.Marshal(fields)
+	return Outcome{Output: &Output{Fields: data}}, err
+}

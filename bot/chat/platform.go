@@ -1,0 +1,123 @@
+// Package chat is the contract between the bot and the platforms it talks on.
+//
+// An adapter turns what people do into [Event] values and turns [Card] values
+// into messages. It decides nothing, and imports no other part of Reprise.
+package chat
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// The ids that adapters handle.
+type (
+	Name      = record.Platform
+	UserID    = record.UserID
+	ChannelID = record.ChannelID
+	MessageID = record.MessageID
+	CardID    = record.CardID
+)
+
+// The platforms' names.
+const (
+	Slack   = record.Slack
+	Matrix  = record.Matrix
+	Console = record.Console
+)
+
+// Platform is one place where people talk to the bot. Its methods may be called concurrently.
+type Platform interface {
+	Name() Name
+
+	// Listen feeds inbox until ctx ends or the platform refuses the bot for good.
+	// It acknowledges an event only after [Inbox.Commit] has returned nil.
+	Listen(ctx context.Context, inbox Inbox) error
+
+	// Put makes the messages of d show card, posting or editing as needed, and
+	// returns them in order. After an error it returns those that exist so far.
+	// It never waits out a rate limit or retries: the caller does. An error other
+	// than [*RateLimitedError] or [*RefusedError] is taken to be passing.
+	Put(ctx context.Context, d Delivery, card Card) ([]MessageID, error)
+
+	// Person describes an account as it is now, or was within the last minute.
+	// An account that does not exist is the zero Person; an error is passing.
+	Person(ctx context.Context, id UserID) (Person, error)
+
+	// History returns what others wrote in a thread before the given message,
+	// oldest first and root included.
+	History(ctx context.Context, channel ChannelID, thread, before MessageID) ([]Event, error)
+
+	Limits() Limits
+}
+
+// Inbox is where a [Platform] puts what it hears.
+type Inbox interface {
+	// Commit stores the batch durably, in order, skipping events it has seen.
+	Commit(ctx context.Context, batch Batch) error
+
+	// Cursor returns the last [Batch.Cursor] committed, or "" on a first start.
+	Cursor(ctx context.Context) (string, error)
+
+	// Threads lists the conversations that heard something since the given time, latest first.
+	Threads(ctx context.Context, since time.Time) ([]Thread, error)
+}
+
+// Batch is events in the order they happened.
+type Batch struct {
+	Events []Event
+	Cursor string // if not empty, where to catch up from after downtime
+}
+
+// Thread addresses a conversation. Root is empty for the top level of a DM.
+type Thread struct {
+	Channel ChannelID
+	Root    MessageID
+}
+
+// Person is what a platform knows about an account.
+type Person struct {
+	Name    string
+	Active  bool // a person, neither a bot nor deactivated
+	Insider bool // a full member of the bot's own workspace: no guest, no external user
+}
+
+// Delivery says where a card goes and what is known of its earlier deliveries.
+type Delivery struct {
+	Card     CardID
+	Revision int // grows with each stored change of the card
+	Thread   Thread
+	Messages []MessageID // what the last Put returned
+	Only     UserID      // if set, shown to this person alone where the platform can; never edited
+	Unsure   bool        // an earlier Put may have posted more than Messages lists
+}
+
+// Limits are a platform's rates. The bot spends on progress only what they leave spare.
+type Limits struct {
+	Post  Rate          // new messages in one channel
+	Edit  Rate          // edits in all channels together
+	Quiet time.Duration // how long a card that only shows progress waits for its first post
+}
+
+// Rate is a token bucket. The zero Rate is no limit.
+type Rate struct {
+	Every time.Duration
+	Burst int
+}
+
+// RateLimitedError is the platform's request to wait.
+type RateLimitedError struct {
+	After time.Duration
+	Edit  bool // the limit met was [Limits.Edit], not [Limits.Post]
+}
+
+func (e *RateLimitedError) Error() string { return fmt.Sprintf("rate limited for %s", e.After) }
+
+// RefusedError reports that trying again will not help, as when a channel is archived.
+type RefusedError struct {
+	Reason string // the cause and the next step
+}
+
+func (e *RefusedError) Error() string { return e.Reason }
