@@ -1,0 +1,102 @@
+// Package config reads the operator's settings from reprise.yaml and the environment.
+package config
+
+import (
+	"errors"
+	"time"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Config is everything the operator has set. Every path in it is absolute.
+type Config struct {
+	Path        string // where the file is, or would be
+	DataDir     string
+	Workspace   string // empty if each channel has its own
+	DatabaseURL string // empty for SQLite in DataDir; may hold a password
+	Roles
+
+	ApprovalTimeout time.Duration
+	ToolRounds      int // per turn
+	ToolCalls       int // per turn
+
+	Model    Model
+	Slack    Slack
+	Shell    Shell
+	MCP      map[string]MCPServer
+	Tools    map[record.ToolName]ToolRule
+	Channels map[record.ChannelID]Channel
+}
+
+// Roles lists who holds each role. A nil list was not set; an empty one means nobody.
+type Roles struct {
+	Admins    []record.UserID
+	Approvers []record.UserID
+	Members   []record.UserID
+}
+
+// Model says which model to use and how to reach it. Zero values leave the choice to the client.
+type Model struct {
+	Name                string
+	BaseURL             string
+	APIKey              string
+	API                 string
+	AzureAPIVersion     string
+	ReasoningEffort     string
+	MaxTokens           int
+	MaxCompletionTokens int
+	Timeout             time.Duration
+}
+
+// Slack is the connection to a Slack workspace.
+type Slack struct {
+	BotToken string
+	AppToken string
+	APIURL   string // empty for Slack's own
+	Commands Commands
+}
+
+// Commands are the names of the slash commands, each with its slash.
+type Commands struct {
+	Plan    string
+	Execute string
+	Chat    string
+	Reprise string
+}
+
+// Shell configures the shell tool.
+type Shell struct {
+	Unsandboxed bool          // offer it even where no sandbox exists
+	Timeout     time.Duration // zero for the tool's default
+}
+
+// MCPServer is a program that offers tools over stdio.
+type MCPServer struct {
+	Command  []string
+	Env      map[string]string // values may be secret
+	Dir      string
+	Timeout  time.Duration // zero for the client's default
+	Channels []record.ChannelID
+}
+
+// ToolRule overrides what a tool says of itself.
+type ToolRule struct {
+	Effect   record.Effect
+	Deny     bool
+	Approval record.Approval
+	When     string // an expression over the arguments that narrows Deny or Approval
+}
+
+// Channel overrides settings in one channel. Zero values override nothing.
+type Channel struct {
+	Roles
+	Mode      record.Mode
+	Level     record.Level
+	MaxLevel  record.Level
+	Workspace string
+}
+
+// Load reads the file at path and then the environment.
+func Load(path string, getenv func(string) string) (*Config, error) {
+	return nil, errors.ErrUnsupported
+}
