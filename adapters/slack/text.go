@@ -1,0 +1,122 @@
+package slack
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Slack escapes these three characters and no others.
+var (
+	escaper   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	unescaper = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+)
+
+// decodeText turns a message's text back into what its author typed, less any
+// mention of the user self, and reports whether there was one.
+func decodeText(text, self string) (typed string, mentioned bool) {
+	var b strings.Builder
+	for text != "" {
+		before, token, after := nextToken(text)
+		b.WriteString(before)
+		text = after
+		target, _, _ := strings.Cut(token, "|")
+		// Some clients end a mention with a no-break space.
+		gap := strings.HasPrefix(target, "@") && strings.HasPrefix(text, "\u00a0")
+		if gap {
+			text = text[len("\u00a0"):]
+		}
+		if target == "@"+self {
+			mentioned = true
+			if b.Len() == 0 {
+				text = strings.TrimLeft(text, ":,") // "@bot: do this"
+			} else if strings.HasSuffix(b.String(), " ") {
+				text, gap = strings.TrimPrefix(text, " "), false
+			}
+		} else if token != "" {
+			b.WriteString(unwrap(token))
+		}
+		if gap {
+			b.WriteByte(' ')
+		}
+	}
+	return strings.TrimSpace(unescaper.Replace(b.String())), mentioned
+}
+
+// nextToken cuts text after its first ">", and returns what stood between that and a "<", if anything.
+func nextToken(text string) (before, token, after string) {
+	end := strings.IndexByte(text, '>')
+	if end < 0 {
+		return text, "", ""
+	}
+	start := strings.LastIndexByte(text[:end], '<')
+	if start < 0 || start+1 == end {
+		return text[:end+1], "", text[end+1:]
+	}
+	return text[:start], text[start+1 : end], text[end+1:]
+}
+
+// unwrap spells out a mention, date or link.
+func unwrap(token string) string {
+	target, label, _ := strings.Cut(token, "|")
+	switch token[0] {
+	case '@':
+		return target
+	case '#':
+		return "#" + cmp.Or(label, target[1:])
+	case '!':
+		return cmp.Or(label, "@"+strings.TrimPrefix(target[1:], "subteam^"))
+	}
+	scheme, address, ok := strings.Cut(target, ":")
+	if u, err := url.Parse(scheme + ":"); !ok || err != nil || u.Scheme == "" {
+		return "<" + token + ">" // a program's unescaped angle brackets
+	}
+	if label != "" && label == strings.TrimPrefix(address, "//") {
+		return label // Slack made a link of a bare domain or address
+	}
+	return linkText(label, target)
+}
+
+// linkText writes a link where there are no links.
+func linkText(label, target string) string {
+	if label == "" || target == "" || label == target {
+		return cmp.Or(label, target)
+	}
+	return label + " (" + target + ")"
+}
+
+// cutWord splits off the first word.
+func cutWord(text string) (word, rest string) {
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// cutString splits s so that head has at most n bytes. It cuts after a line or
+// else a word if one ends in the second half, and never inside a character.
+func cutString(s string, n int) (head, tail string) {
+	if len(s) <= n {
+		return s, ""
+	}
+	for _, separator := range []byte{'\n', ' '} {
+		if i := strings.LastIndexByte(s[:n], separator); i >= n/2 {
+			return s[:i+1], s[i+1:]
+		}
+	}
+	for back := 1; back < utf8.UTFMax && n > 0 && !utf8.RuneStart(s[n]); back++ {
+		n--
+	}
+	return s[:n], s[n:]
+}
+
+// clip shortens s to at most n bytes, and marks the cut.
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	head, _ := cutString(s, n-len("…"))
+	return head + "…"
+}
