@@ -1,0 +1,77 @@
+package storage
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// AddCall stores a ready call in the round in hand of t, giving it its id.
+func (tx *Tx) AddCall(t record.Task, c *record.Call) error {
+	c.ID, c.Task, c.Round, c.State = record.NewID[record.CallID](), t.ID, t.Round, record.Ready
+	if err := tx.exec(`
+		INSERT INTO calls (id, conversation, root, task, seq, state, body)
+		VALUES ($1, $2, $3, $4, (SELECT COALESCE(MAX(seq), 0) + 1 FROM calls WHERE task = $4), $5, $6)`,
+		c.ID, tx.conversation.ID, t.Root, t.ID, c.State, asJSON{c}); err != nil {
+		return fmt.Errorf("add a call of %s: %w", c.Tool, err)
+	}
+	tx.Show(t.ActivityCard())
+	entry := callEntry(t, *c, "")
+	entry.Args = c.Args
+	return tx.Audit(entry)
+}
+
+// MoveCall saves c, a call of t, in a new state.
+func (tx *Tx) MoveCall(t record.Task, c *record.Call, to record.State) error {
+	from := c.State
+	c.State = to
+	return tx.move(transition{
+		`UPDATE calls SET state = $3, body = $4 WHERE id = $1 AND state = $2`,
+		string(c.ID), asJSON{c}, callEntry(t, *c, from), t.ActivityCard(),
+	})
+}
+
+func callEntry(t record.Task, c record.Call, from record.State) record.Entry {
+	e := record.Entry{
+		Kind: record.EntryCall, Task: t.ID, Call: c.ID, From: from, To: c.State, Actor: t.Actor, By: c.By,
+		Tool: c.Tool, Effect: c.Effect, Output: c.Output, Reason: c.Reason,
+	}
+	if c.Consent != nil && c.By == "" {
+		e.By, e.Binding = c.Consent.By, c.Consent.Binding
+	}
+	return e
+}
+
+// Call returns a call.
+func (r Reader) Call(ctx context.Context, id record.CallID) (record.Call, error) {
+	return one(ctx, r.q, body[record.Call], `SELECT body FROM calls WHERE id = $1`, id)
+}
+
+// Calls returns a task's calls in order, leaving out the first skip.
+func (r Reader) Calls(ctx context.Context, id record.TaskID, skip int) ([]record.Call, error) {
+	return all(ctx, r.q, body[record.Call], `SELECT body FROM calls WHERE task = $1 AND seq > $2 ORDER BY seq`, id, skip)
+}
+
+// CountCalls counts the calls of a whole tree of tasks.
+func (r Reader) CountCalls(ctx context.Context, id record.ConversationID, root record.TaskID) (int, error) {
+	return one(ctx, r.q, value[int], `SELECT COUNT(*) FROM calls WHERE conversation = $1 AND root = $2`, id, root)
+}
+
+// AddOutput stores an output under its digest. Equal outputs are stored once.
+func (tx *Tx) AddOutput(o record.Output) (record.Digest, error) {
+	digest := record.DigestOf(o.Fields)
+	return digest, tx.exec(`INSERT INTO outputs (digest, excerpt, fields) VALUES ($1, $2, $3) ON CONFLICT (digest) DO NOTHING`,
+		digest, append([]byte{}, o.Excerpt...), []byte(o.Fields))
+}
+
+// Output returns the whole of an output.
+func (r Reader) Output(ctx context.Context, digest record.Digest) (json.RawMessage, error) {
+	return one(ctx, r.q, value[[]byte], `SELECT fields FROM outputs WHERE digest = $1`, digest)
+}
+
+// Excerpt returns [record.Output.Excerpt].
+func (r Reader) Excerpt(ctx context.Context, digest record.Digest) (string, error) {
+	return one(ctx, r.q, value[string], `SELECT excerpt FROM outputs WHERE digest = $1`, digest)
+}

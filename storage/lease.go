@@ -1,0 +1,135 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Lease is the right to change one conversation. It is safe for concurrent use.
+type Lease struct {
+	Reader
+	store    *Store
+	epoch    int64
+	observe  func(Changes)
+	mu       sync.Mutex // orders writes, and so what observe sees
+	snapshot atomic.Pointer[record.Conversation]
+}
+
+// Changes is what a committed transaction asks of the process that made it.
+type Changes struct {
+	Started []record.Task   // to be advanced
+	Ended   []record.TaskID // whatever still runs for them is to be cancelled
+	Cards   []record.Card   // to be delivered
+}
+
+// Lease opens a conversation that this process holds. After each commit observe
+// is called, in order; it must not block or write.
+func (s *Store) Lease(ctx context.Context, id record.ConversationID, observe func(Changes)) (*Lease, error) {
+	h, err := one(ctx, s.q, heldColumns, `
+		SELECT body, holder, epoch, received FROM conversations WHERE id = $1 AND holder = $2`, id, s.node.id)
+	if errors.Is(err, ErrNotFound) {
+		return nil, ErrLeaseLost
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open conversation %s: %w", id, err)
+	}
+	l := &Lease{Reader: s.Reader, store: s, epoch: h.epoch, observe: observe}
+	l.snapshot.Store(&h.Conversation)
+	return l, nil
+}
+
+// Conversation is the conversation as last committed.
+func (l *Lease) Conversation() record.Conversation { return *l.snapshot.Load() }
+
+// Write runs fn in one transaction, unless the lease is lost. fn must be quick,
+// and must read only through tx.
+func (l *Lease) Write(ctx context.Context, fn func(tx *Tx) error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tx := &Tx{ctx: context.WithoutCancel(ctx), store: l.store, conversation: l.Conversation(), now: time.Now().UTC()}
+	err := l.store.db.transact(ctx, func(t *transaction) error {
+		tx.t, tx.Reader = t, Reader{t}
+		if err := l.fence(tx); err != nil {
+			return err
+		}
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return tx.flush()
+	})
+	if err != nil {
+		return err
+	}
+	saved := tx.conversation
+	l.snapshot.Store(&saved)
+	l.observe(tx.changes)
+	return nil
+}
+
+func (l *Lease) fence(tx *Tx) error {
+	_, err := one(tx.ctx, tx.t, value[int], `
+		SELECT 1 FROM conversations WHERE id = $1 AND holder = $2 AND epoch = $3`+l.store.db.forUpdate(),
+		tx.conversation.ID, l.store.node.id, l.epoch)
+	if errors.Is(err, ErrNotFound) {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+// Release gives the lease up, unless the inbox holds more. Call it only when no
+// task runs and every card is delivered: nothing looks at a released conversation.
+func (l *Lease) Release(ctx context.Context) (released bool, err error) {
+	err = l.Write(ctx, func(tx *Tx) error {
+		released, err = tx.t.exec(tx.ctx, `UPDATE conversations SET holder = NULL WHERE id = $1 AND received = $2`,
+			tx.conversation.ID, tx.conversation.Routed)
+		return err
+	})
+	return released && err == nil, err
+}
+
+// Tx is a transaction within one conversation.
+type Tx struct {
+	Reader
+	ctx          context.Context
+	t            *transaction
+	store        *Store
+	now          time.Time
+	conversation record.Conversation
+	edited       bool
+	changes      Changes
+}
+
+// Context is the context for reads through the transaction. It is never cancelled.
+func (tx *Tx) Context() context.Context { return tx.ctx }
+
+// Now is when the transaction began.
+func (tx *Tx) Now() time.Time { return tx.now }
+
+// Conversation is the conversation as the transaction has left it so far.
+func (tx *Tx) Conversation() record.Conversation { return tx.conversation }
+
+// Edit returns the conversation for changing. It is saved with the transaction.
+func (tx *Tx) Edit() *record.Conversation {
+	tx.edited = true
+	return &tx.conversation
+}
+
+func (tx *Tx) exec(text string, args ...any) error {
+	_, err := tx.t.exec(tx.ctx, text, args...)
+	return err
+}
+
+func (tx *Tx) flush() error {
+	if tx.edited {
+		if err := tx.exec(`UPDATE conversations SET body = $2 WHERE id = $1`, tx.conversation.ID, asJSON{tx.conversation}); err != nil {
+			return fmt.Errorf("save the conversation: %w", err)
+		}
+	}
+	return tx.saveCards()
+}

@@ -1,0 +1,148 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+// leaseTerm is how long a node keeps its conversations without a [Store.Sweep].
+const leaseTerm = 5 * time.Second
+
+// node is this process, as others see it. It is alive while it renews its row.
+// It also holds a lock file, so that a process on the same machine learns of
+// its death at once and need not wait out the term.
+type node struct {
+	id   record.NodeID
+	db   database
+	dir  string
+	lock *flock.Flock
+}
+
+func join(ctx context.Context, db database, dataDir string) (*node, error) {
+	n := &node{id: record.NewID[record.NodeID](), db: db, dir: filepath.Join(dataDir, "nodes")}
+	n.lock = flock.New(filepath.Join(n.dir, string(n.id)))
+	if err := os.MkdirAll(n.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := n.lock.Lock(); err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w", err)
+	}
+	if err := n.renew(ctx, time.Now()); err != nil {
+		return nil, errors.Join(err, n.lock.Unlock())
+	}
+	return n, nil
+}
+
+// renew extends this node's term and removes the nodes that are gone.
+func (n *node) renew(ctx context.Context, now time.Time) error {
+	dead := n.deadNeighbours()
+	err := n.db.transact(ctx, func(t *transaction) error {
+		ctx := context.WithoutCancel(ctx)
+		for _, id := range dead {
+			if _, err := t.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id); err != nil {
+				return err
+			}
+		}
+		if _, err := t.exec(ctx, `
+			INSERT INTO nodes (id, alive_until) VALUES ($1, $2)
+			ON CONFLICT (id) DO UPDATE SET alive_until = $2`, n.id, now.Add(leaseTerm).UnixMilli()); err != nil {
+			return err
+		}
+		_, err := t.exec(ctx, `DELETE FROM nodes WHERE alive_until < $1`, now.UnixMilli())
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("renew the leases: %w", err)
+	}
+	return nil
+}
+
+// deadNeighbours removes the lock files that nobody holds, and returns whose they were.
+// It may miss some: their terms run out.
+func (n *node) deadNeighbours() (dead []record.NodeID) {
+	entries, _ := os.ReadDir(n.dir)
+	for _, entry := range entries {
+		id := record.NodeID(entry.Name())
+		if id == n.id {
+			continue
+		}
+		lock := flock.New(filepath.Join(n.dir, entry.Name()))
+		if free, _ := lock.TryLock(); free {
+			dead = append(dead, id)
+			_ = os.Remove(lock.Path())
+			_ = lock.Unlock()
+		}
+	}
+	return dead
+}
+
+func (n *node) leave() error {
+	ctx := context.Background()
+	err := n.db.transact(ctx, func(t *transaction) error {
+		_, err := t.exec(ctx, `DELETE FROM nodes WHERE id = $1`, n.id)
+		return err
+	})
+	_ = os.Remove(n.lock.Path()) // else the next node does
+	return errors.Join(err, n.lock.Unlock())
+}
+
+// Sweep renews this process's leases, takes over the conversations of dead
+// processes for which serves reports true, and returns all that it now holds.
+// Call it every second or so.
+func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Conversation) bool) ([]Held, error) {
+	if err := s.node.renew(ctx, now); err != nil {
+		return nil, err
+	}
+	found, err := all(ctx, s.q, heldColumns, `
+		SELECT body, holder, epoch, received FROM conversations
+		WHERE holder IS NOT NULL AND holder NOT IN (SELECT id FROM nodes WHERE id <> $1)`, s.node.id)
+	if err != nil {
+		return nil, fmt.Errorf("find conversations with work: %w", err)
+	}
+	var held []Held
+	for _, h := range found {
+		mine := h.holder == s.node.id
+		if !mine && serves(h.Conversation) {
+			if mine, err = s.takeOver(ctx, h); err != nil {
+				return nil, fmt.Errorf("take over conversation %s: %w", h.ID, err)
+			}
+		}
+		if mine {
+			held = append(held, h)
+		}
+	}
+	return held, nil
+}
+
+func (s *Store) takeOver(ctx context.Context, h Held) (won bool, err error) {
+	err = s.db.transact(ctx, func(t *transaction) error {
+		won, err = t.exec(context.WithoutCancel(ctx), `
+			UPDATE conversations SET holder = $1, epoch = epoch + 1
+			WHERE id = $2 AND epoch = $3 AND holder = $4`, s.node.id, h.ID, h.epoch, h.holder)
+		return err
+	})
+	return won, err
+}
+
+// Held is a conversation that has work.
+type Held struct {
+	record.Conversation
+	holder   record.NodeID
+	epoch    int64
+	received int
+}
+
+// Unread reports whether its inbox holds items that have not been routed.
+func (h Held) Unread() bool { return h.received > h.Routed }
+
+func heldColumns(h *Held) []any {
+	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch, &h.received}
+}

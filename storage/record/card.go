@@ -1,0 +1,61 @@
+package record
+
+import (
+	"fmt"
+	"time"
+)
+
+// CardKind says what a card shows.
+type CardKind string
+
+// The kinds of card.
+const (
+	CardActivity   CardKind = "activity"   // a task and its calls
+	CardReply      CardKind = "reply"      // the model's words in one round; see [Task.Apart]
+	CardCheckpoint CardKind = "checkpoint" // a checkpoint
+	CardPlan       CardKind = "plan"       // the whole text of a checkpoint's plan
+	CardNotice     CardKind = "notice"     // fixed text
+	CardRoot       CardKind = "root"       // fixed text that opens the conversation's thread
+)
+
+// Card names what a message should show. The content is not stored: it is
+// rendered from the rows named here each time the message is brought up to date.
+type Card struct {
+	ID         CardID       `json:"id"`
+	Kind       CardKind     `json:"kind"`
+	Task       TaskID       `json:"task,omitempty"`
+	Round      int          `json:"round,omitempty"`
+	Checkpoint CheckpointID `json:"checkpoint,omitempty"`
+	Notice     Notice       `json:"notice,omitzero"`
+	Only       UserID       `json:"only,omitempty"` // shown to this person alone
+
+	Created  time.Time   `json:"-"`
+	Revision int         `json:"-"`
+	Urgent   bool        `json:"-"` // a person waits for this revision
+	Messages []MessageID `json:"-"`
+}
+
+// Notice is the content of a card that never changes.
+type Notice struct {
+	Markdown string `json:"markdown,omitempty"` // Reprise's own words
+	Detail   string `json:"detail,omitempty"`   // others' words, shown literally
+	From     UserID `json:"from,omitempty"`     // who opened the thread
+}
+
+// ActivityCard is the card that shows the task's calls.
+func (t Task) ActivityCard() Card {
+	return Card{ID: CardID(t.Root), Kind: CardActivity, Task: t.Root}
+}
+
+// SpeechCard is the card that shows the model's words in the round in hand.
+func (t Task) SpeechCard() Card {
+	if t.Apart == 0 {
+		return t.ActivityCard()
+	}
+	return Card{ID: CardID(fmt.Sprintf("%s-%d", t.ID, t.Round)), Kind: CardReply, Task: t.ID, Round: t.Round}
+}
+
+// Card is the card that shows the checkpoint.
+func (c Checkpoint) Card() Card {
+	return Card{ID: CardID(c.ID), Kind: CardCheckpoint, Checkpoint: c.ID}
+}

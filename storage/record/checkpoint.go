@@ -1,0 +1,110 @@
+package record
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// CheckpointKind says what a person is asked.
+type CheckpointKind string
+
+// The kinds of checkpoint.
+const (
+	AskApproval  CheckpointKind = "approval"  // may this call run?
+	AskQuestion  CheckpointKind = "question"  // a tool's question
+	AskUnknown   CheckpointKind = "unknown"   // go on after a call whose outcome is unknown?
+	AskSignature CheckpointKind = "signature" // run this plan?
+	AskMore      CheckpointKind = "more"      // go on after a turn's limit?
+	AskMode      CheckpointKind = "mode"      // plan or execute a change asked for in chat mode?
+)
+
+// HoldsTask reports whether a task waits on checkpoints of this kind.
+// The others are offers, which outlive the task that made them.
+func (k CheckpointKind) HoldsTask() bool {
+	return k == AskApproval || k == AskQuestion || k == AskUnknown
+}
+
+// Checkpoint is a wait for a person. The first decision on it wins.
+type Checkpoint struct {
+	ID    CheckpointID   `json:"id"`
+	Code  Code           `json:"code"`
+	Kind  CheckpointKind `json:"kind"`
+	State State          `json:"state"`
+	Task  TaskID         `json:"task,omitempty"`
+	Call  CallID         `json:"call,omitempty"`
+
+	Requester UserID    `json:"requester"`
+	Authors   []UserID  `json:"authors,omitempty"` // who wrote the plan concerned
+	TwoPerson bool      `json:"two_person,omitempty"`
+	Text      string    `json:"text,omitempty"` // the question, or why a person is needed
+	Expires   time.Time `json:"expires,omitzero"`
+
+	Binding Digest            `json:"binding,omitempty"`
+	Scripts map[string]Digest `json:"scripts,omitempty"`
+	Offer   *Offer            `json:"offer,omitempty"`
+
+	By     UserID `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Involves reports whether user asked for the thing or wrote it.
+func (c Checkpoint) Involves(user UserID) bool {
+	return user == c.Requester || slices.Contains(c.Authors, user)
+}
+
+// Overdue reports whether the checkpoint is still open past its time.
+func (c Checkpoint) Overdue(now time.Time) bool {
+	return c.State.Open() && !c.Expires.IsZero() && !now.Before(c.Expires)
+}
+
+// Offer is a plan version with its inputs, as shown for signing.
+type Offer struct {
+	Plan    Digest          `json:"plan"`
+	Name    string          `json:"name"`
+	Version int             `json:"version"`
+	Inputs  json.RawMessage `json:"inputs"`
+	Steps   []Review        `json:"steps"`
+}
+
+// Review is what the gate made of one step when its plan was offered.
+type Review struct {
+	Effect Effect `json:"effect"`
+	// Binding is empty if the step's arguments are not known until it runs.
+	Binding  Digest            `json:"binding,omitempty"`
+	Scripts  map[string]Digest `json:"scripts,omitempty"`
+	Asks     bool              `json:"asks,omitempty"` // it will stop for a person, signed or not
+	Approval Approval          `json:"approval,omitempty"`
+}
+
+// Plan is one immutable version of a plan within a channel.
+type Plan struct {
+	Digest  Digest
+	Name    string
+	Version int
+	Author  UserID
+	Normal  []byte
+}
+
+// Code is the short name of a checkpoint, unique within its channel.
+type Code string
+
+// CodeLength is the number of characters in a [Code].
+const CodeLength = 6
+
+// NewCode returns a random code. It always starts with a digit, so that no word
+// is a code, and it leaves out the characters that are mistaken for others.
+func NewCode() Code {
+	const digits, alphabet = 8, "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+	code := make([]byte, CodeLength)
+	_, _ = rand.Read(code) // it never fails
+	for i, b := range code {
+		n := len(alphabet)
+		if i == 0 {
+			n = digits
+		}
+		code[i] = alphabet[int(b)%n]
+	}
+	return Code(code)
+}

@@ -1,0 +1,95 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// TaskKind says what drives a task.
+type TaskKind string
+
+// The kinds of task.
+const (
+	Turn TaskKind = "turn" // a model
+	Run  TaskKind = "run"  // a signed plan
+)
+
+// Task is a turn, a plan run or a subagent. All of it is done for one actor.
+type Task struct {
+	ID    TaskID   `json:"id"`
+	Kind  TaskKind `json:"kind"`
+	State State    `json:"state"`
+	Actor UserID   `json:"actor"`
+	// Root is the task at the top of the tree; ID itself unless Parent is set.
+	Root   TaskID `json:"root"`
+	Parent CallID `json:"parent,omitempty"`
+
+	// Mode, Level and Tools are frozen when the task is made. Rights are not:
+	// they are looked up at each call.
+	Mode  Mode                `json:"mode"`
+	Level Level               `json:"level"`
+	Tools map[ToolName]Digest `json:"tools,omitempty"`
+
+	// Queued holds a turn's request until the turns before it have ended.
+	Queued *Message `json:"queued,omitempty"`
+	// Signature is the checkpoint at which a run's plan was signed.
+	Signature CheckpointID `json:"signature,omitempty"`
+
+	Since int `json:"since,omitempty"` // the conversation's message count when the task was made
+	Round int `json:"round"`           // the round in hand, from 1
+	// Apart is the first round that came after a wait for a person. From then on
+	// the model's words get cards of their own, below the card that asked.
+	Apart int `json:"apart,omitempty"`
+
+	Reason string `json:"reason,omitempty"` // why it ended as it did, or a caveat
+	By     UserID `json:"by,omitempty"`     // who stopped it
+}
+
+// Scope is the transcript that the task reads and writes: its own for a
+// subagent, and otherwise the conversation's, which is "".
+func (t Task) Scope() TaskID {
+	if t.Parent != "" {
+		return t.ID
+	}
+	return ""
+}
+
+// Call is one use of a tool.
+type Call struct {
+	ID    CallID `json:"id"`
+	Task  TaskID `json:"task"`
+	State State  `json:"state"`
+	Round int    `json:"round"`
+	// Label is the driver's name for the call: a provider's id or a step's.
+	Label string          `json:"label"`
+	Tool  ToolName        `json:"tool"`
+	Args  json.RawMessage `json:"args"`
+
+	Effect  Effect   `json:"effect,omitempty"`
+	Consent *Consent `json:"consent,omitempty"`
+	Answer  *string  `json:"answer,omitempty"`
+
+	Attempts int           `json:"attempts,omitempty"`
+	Took     time.Duration `json:"took,omitempty"`
+	Output   Digest        `json:"output,omitempty"`
+	Reason   string        `json:"reason,omitempty"` // why it is in its state
+	By       UserID        `json:"by,omitempty"`     // who denied or stopped it
+}
+
+// Consent is a person's approval of a call, or their signature on its plan.
+type Consent struct {
+	By UserID `json:"by"`
+	// Binding covers all that was shown. The consent holds only while the call still has it.
+	Binding Digest `json:"binding"`
+	Signed  bool   `json:"signed,omitempty"`
+	// Second reports that By neither asked for the thing nor wrote it.
+	Second bool `json:"second,omitempty"`
+}
+
+// Output is what a call returned.
+type Output struct {
+	Fields json.RawMessage
+	// Excerpt is the output as text, clipped for the model. It is stored so that
+	// a prompt neither loads whole outputs nor changes between rounds.
+	Excerpt string
+}

@@ -1,0 +1,83 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+const updateTask = `UPDATE tasks SET state = $3, body = $4 WHERE id = $1 AND state = $2`
+
+// AddTask stores a new task, giving it its id. It is running unless it is queued.
+func (tx *Tx) AddTask(t *record.Task) error {
+	t.ID = record.NewID[record.TaskID]()
+	t.Root, t.Round, t.Since, t.State = cmp.Or(t.Root, t.ID), 1, tx.conversation.Said, record.Running
+	if t.Queued != nil {
+		t.State = record.Waiting
+	}
+	if err := tx.exec(`INSERT INTO tasks (id, conversation, state, body) VALUES ($1, $2, $3, $4)`,
+		t.ID, tx.conversation.ID, t.State, asJSON{t}); err != nil {
+		return fmt.Errorf("add a task: %w", err)
+	}
+	tx.schedule(*t)
+	tx.Show(t.ActivityCard())
+	return tx.Audit(taskEntry(*t, ""))
+}
+
+// MoveTask saves t in a new state.
+func (tx *Tx) MoveTask(t *record.Task, to record.State) error {
+	from := t.State
+	t.State = to
+	tx.schedule(*t)
+	if !to.Open() && t.Parent == "" {
+		end := t.SpeechCard()
+		end.Urgent = true
+		tx.Show(end)
+	}
+	return tx.move(transition{updateTask, string(t.ID), asJSON{t}, taskEntry(*t, from), t.ActivityCard()})
+}
+
+// NextRound ends the round in hand of a running task.
+func (tx *Tx) NextRound(t *record.Task) error {
+	tx.Show(t.SpeechCard())
+	t.Round++
+	saved, err := tx.t.exec(tx.ctx, updateTask, t.ID, record.Running, record.Running, asJSON{t})
+	if err == nil && !saved {
+		return ErrStale
+	}
+	return err
+}
+
+func (tx *Tx) schedule(t record.Task) {
+	switch {
+	case t.State == record.Running:
+		tx.changes.Started = append(tx.changes.Started, t)
+	case !t.State.Open():
+		tx.changes.Ended = append(tx.changes.Ended, t.ID)
+	}
+}
+
+func taskEntry(t record.Task, from record.State) record.Entry {
+	return record.Entry{
+		Kind: record.EntryTask, Task: t.ID, Call: t.Parent, Checkpoint: t.Signature, From: from, To: t.State,
+		Actor: t.Actor, By: t.By, Mode: t.Mode, Level: t.Level, Reason: t.Reason,
+	}
+}
+
+// Task returns a task.
+func (r Reader) Task(ctx context.Context, id record.TaskID) (record.Task, error) {
+	return one(ctx, r.q, body[record.Task], `SELECT body FROM tasks WHERE id = $1`, id)
+}
+
+// Tasks returns a conversation's tasks, oldest first.
+func (r Reader) Tasks(ctx context.Context, id record.ConversationID) ([]record.Task, error) {
+	return all(ctx, r.q, body[record.Task], `SELECT body FROM tasks WHERE conversation = $1 ORDER BY id`, id)
+}
+
+// OpenTasks returns a conversation's running and waiting tasks, oldest first.
+func (r Reader) OpenTasks(ctx context.Context, id record.ConversationID) ([]record.Task, error) {
+	return all(ctx, r.q, body[record.Task], `
+		SELECT body FROM tasks WHERE conversation = $1 AND state IN ('running', 'waiting') ORDER BY id`, id)
+}
