@@ -100,7 +100,7 @@ func (e *editor) recall(at int) {
 }
 
 // paste inserts text, or says why not. The text area would turn tabs into spaces and
-// drop controls, so text that has them is kept aside too, and sent as it came.
+// drop or obey hidden characters, so text that has them is kept aside too, and sent as it came.
 func (e *editor) paste(text string) (refusal string) {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	if why := flaw(text); why != "" {
