@@ -2,36 +2,126 @@ package model
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
 	"time"
+
+	"github.com/sashabaranov/go-openai"
 )
 
-// API is a wire protocol. The zero value chooses one by the model's name.
-type API string
-
-// The protocols.
 const (
-	Chat      API = "chat"
-	Responses API = "responses"
+	// maxRetries is how often a passing fault is tried again.
+	maxRetries = 3
+	firstWait  = 500 * time.Millisecond
+	// maxWait is the longest Retry-After that a person is kept waiting for.
+	maxWait = time.Minute
 )
 
-// Config says which model to use and how to reach it.
-type Config struct {
-	BaseURL, APIKey, Name          string
-	API                            API
-	AzureAPIVersion                string
-	ReasoningEffort                string
-	MaxTokens, MaxCompletionTokens int
-	Timeout                        time.Duration
+// Client talks to one model. It is safe for concurrent use.
+type Client struct {
+	config    Config
+	library   openai.ClientConfig
+	address   *url.URL
+	provider  string // marks the reasoning that this endpoint and model made
+	transport http.RoundTripper
+	schemas   schemaCache
 }
 
-// Client talks to one model.
-type Client struct{}
+// New checks config without using the network. An error names the setting and the fix.
+func New(config Config) (*Client, error) {
+	if err := config.resolve(); err != nil {
+		return nil, err
+	}
+	library, address, err := config.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	provider := sha256.Sum256([]byte(library.BaseURL + "\n" + string(config.API) + "\n" + config.Name))
+	return &Client{
+		config:    config,
+		library:   library,
+		address:   address,
+		provider:  hex.EncodeToString(provider[:8]),
+		transport: newTransport(),
+	}, nil
+}
 
-// New checks cfg and returns a client.
-func New(Config) (*Client, error) { return &Client{}, nil }
+// Complete runs one round, retrying faults that may pass. Unless it is nil,
+// onText is called with the whole text so far each time it grows, and with ""
+// when a retry discards it.
+//
+// The error is ctx's or an [*Error]. With an [*Error], the Reply holds what had
+// arrived whole; its calls must not run. A reply may be empty without an error.
+func (c *Client) Complete(ctx context.Context, request Request, onText func(soFar string)) (Reply, error) {
+	tools, err := c.tools(request.Tools)
+	if err != nil {
+		return Reply{}, err
+	}
+	if onText == nil {
+		onText = func(string) {}
+	}
+	r := round{system: request.System, history: arrange(request.Messages, c.provider), tools: tools}
+	if request.NoCalls && len(tools) > 0 {
+		r.toolChoice = "none"
+	}
+	for retries := 0; ; retries++ {
+		d := draft{onText: onText, noCalls: request.NoCalls}
+		err := c.attempt(ctx, r, &d)
+		if ctx.Err() != nil {
+			return Reply{}, ctx.Err()
+		}
+		failure, failed := errors.AsType[*Error](err)
+		if !failed || retries >= failure.retries || failure.wait > maxWait {
+			return d.reply(c.provider, request.Messages), err
+		}
+		if d.text.visible() != "" {
+			onText("")
+		}
+		select {
+		case <-time.After(backoff(retries, failure.wait)):
+		case <-ctx.Done():
+			return Reply{}, ctx.Err()
+		}
+	}
+}
 
-// Complete runs one round.
-func (c *Client) Complete(context.Context, Request, func(soFar string)) (Reply, error) {
-	return Reply{}, errors.ErrUnsupported
+// round is a [Request] made acceptable to providers.
+type round struct {
+	system     string
+	history    []entry
+	tools      []openai.Tool
+	toolChoice any // nil or "none"; the library omits only nil
+}
+
+// attempt sends r once and reads the answer into d. Any error is an [*Error].
+func (c *Client) attempt(ctx context.Context, r round, d *draft) error {
+	x := c.newExchange(ctx)
+	defer x.close()
+	open, read := c.openChat, d.readChat
+	if c.config.API == Responses {
+		open, read = c.openResponses, d.readResponses
+	}
+	err := open(x, r)
+	if err == nil {
+		err = d.readStream(x, read)
+	}
+	if err != nil {
+		return c.explain(err)
+	}
+	x.drain()
+	return nil
+}
+
+// backoff is the wait that the provider asked for, or else a doubling one. A
+// random extra keeps a burst of turns from coming back together.
+func backoff(retries int, asked time.Duration) time.Duration {
+	wait := asked
+	if wait <= 0 {
+		wait = firstWait << retries
+	}
+	return wait + rand.N(wait/4+1)
 }
