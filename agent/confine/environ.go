@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxString is the longest argument or variable, in bytes. Linux takes 128 KiB.
-	MaxString = 120 << 10
+	// maxString is the longest argument or variable, in bytes. Linux takes 128 KiB.
+	maxString = 120 << 10
 
 	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
@@ -58,8 +58,8 @@ func checkString(s string) error {
 	switch {
 	case strings.Contains(s, "\x00"):
 		return errors.New("holds a NUL byte; remove it")
-	case len(s) > MaxString:
-		return fmt.Errorf("is longer than %d KiB; put the text in a file", MaxString>>10)
+	case len(s) > maxString:
+		return fmt.Errorf("is longer than %d KiB; put the text in a file", maxString>>10)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package confine
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"strings"
@@ -28,6 +29,8 @@ const (
 // a sandbox's launcher it does not return. In any other it closes the process's
 // memory and environment to programs that run as the same user.
 func Init() {
+	// No child gets the files that this process inherited. Every kernel with Landlock has the call.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	if len(os.Args) > 2 && os.Args[1] == launchFlag {
 		fmt.Fprintln(os.Stderr, "start the sandbox:", launch(os.Args[2:]))
 		os.Exit(126)
@@ -38,9 +41,6 @@ func Init() {
 // launch confines one thread and executes argv from it, which ends the others.
 func launch(argv []string) error {
 	runtime.LockOSThread()
-	for _, fd := range []int{envFD, rulesFD, brokerFD} {
-		unix.CloseOnExec(fd)
-	}
 	environ, err := io.ReadAll(os.NewFile(envFD, "env"))
 	if err != nil {
 		return err

@@ -7,13 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
 // systemPaths lists what a sandboxed program may read outside its workspace.
 // Of /etc and /usr it names only the parts that hold no secrets.
-func systemPaths() []string {
+var systemPaths = sync.OnceValue(func() []string {
 	var paths []string
 	for _, prefix := range []string{"/", "/usr/", "/usr/local/"} {
 		for _, name := range []string{"bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share"} {
@@ -28,12 +29,19 @@ func systemPaths() []string {
 	} {
 		paths = append(paths, "/etc/"+name)
 	}
+	for _, pattern := range []string{"/etc/java-*/security", "/etc/java-*/*.cfg", "/etc/perl", "/etc/python3*"} {
+		found, _ := filepath.Glob(pattern) // fails only for a malformed pattern
+		paths = append(paths, found...)
+	}
 	return paths
-}
+})
 
 // sandboxEnv is the environment of a sandboxed program. It takes nothing from the bot's.
 func sandboxEnv(tmp string) map[string]string {
-	return map[string]string{"HOME": tmp, "LANG": "C.UTF-8", "PATH": systemPath, "TMPDIR": tmp}
+	return map[string]string{
+		"HOME": tmp, "LANG": "C.UTF-8", "PATH": systemPath, "TMPDIR": tmp,
+		"GIT_CONFIG_NOSYSTEM": "1", // git gives up when /etc/gitconfig is there but closed to it
+	}
 }
 
 // covers lists the existing paths that a sandbox must cover to keep the hidden
