@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // registers the driver
+	modernc "modernc.org/sqlite"
 )
 
 const (
@@ -36,6 +36,7 @@ type write struct {
 }
 
 func openSQLite(dir string) (*sqlite, error) {
+	_, _ = modernc.Fdatasync(true) // as durable as fsync and cheaper; where it is missing, fsync stays
 	address := url.URL{Scheme: "file", Path: filepath.Join(dir, "reprise.db"), OmitHost: true, RawQuery: sqliteOptions}
 	writer, err := sql.Open("sqlite", address.String())
 	if err != nil {

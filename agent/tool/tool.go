@@ -44,6 +44,10 @@ type Tool struct {
 	// to the model and the thread, so it names the cause and the next step.
 	Run func(context.Context, Call) (Outcome, error)
 
+	// Modes, if not nil, marks a tool that steers a conversation. It is offered in
+	// just these modes, and no plan can name it.
+	Modes []record.Mode
+
 	definition
 }
 

@@ -34,6 +34,7 @@ type Task struct {
 	Queued *Message `json:"queued,omitempty"`
 	// Signature is the checkpoint at which a run's plan was signed.
 	Signature CheckpointID `json:"signature,omitempty"`
+	Authors   []UserID     `json:"authors,omitempty"` // who wrote that plan
 
 	Since int `json:"since,omitempty"` // the conversation's message count when the task was made
 	Round int `json:"round"`           // the round in hand, from 1
@@ -52,6 +53,13 @@ func (t Task) Scope() TaskID {
 		return t.ID
 	}
 	return ""
+}
+
+// SetApart notes that the task has had to wait; see [Task.Apart].
+func (t *Task) SetApart() {
+	if t.Apart == 0 && t.Kind == Turn && t.Parent == "" {
+		t.Apart = t.Round
+	}
 }
 
 // Call is one use of a tool.

@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reprise/reprise/agent/policy"
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/agent/vault"
+	"github.com/reprise/reprise/internal/suggest"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// maxShown is the size of the largest arguments that a person is asked to approve.
+// They are shown whole, so anything larger is refused.
+const maxShown = 64 << 10
+
+// judgement is what the gate makes of one call.
+type judgement struct {
+	tool    *tool.Tool
+	facts   policy.Facts
+	scripts map[string]record.Digest
+	binding record.Digest
+	verdict policy.Verdict
+}
+
+// validate reports why args cannot be given to t.
+func validate(t *tool.Tool, args tool.Args) error {
+	if bytes.Contains(args, []byte(vault.Mask)) {
+		return errors.New("The arguments hold the mask of a secret, which would replace the real value. Leave that part as it is.")
+	}
+	return t.Check(args)
+}
+
+// judge gathers the facts that follow from a call's tool and arguments.
+func (g *Gate) judge(standing Standing, t *tool.Tool, args tool.Args) judgement {
+	access := t.Access(tool.Call{Args: args, Workspace: standing.Workspace})
+	j := judgement{tool: t, scripts: access.Scripts}
+	j.facts = policy.Facts{Role: standing.Role, Effect: access.Effect, Caution: access.Caution}
+	g.Rules[t.Name].Apply(&j.facts, args)
+
+	// Marshalling compacts the arguments as storage does, and sorts the scripts.
+	bound, _ := json.Marshal(struct {
+		Tool      record.Digest
+		Args      json.RawMessage
+		Workspace string
+		Scripts   map[string]record.Digest `json:",omitempty"`
+	}{t.Digest(), args, standing.Workspace.Dir, access.Scripts}) // the arguments have been validated
+	j.binding = record.DigestOf(bound)
+	return j
+}
+
+// decide validates the call and reaches its verdict. An error is a failure to find out.
+func (p *passage) decide(ctx context.Context) error {
+	name := p.call.Tool
+	t := p.standing.Tools.Find(name)
+	pin, offered := p.task.Tools[name]
+	switch {
+	case t == nil && offered:
+		p.verdict.Reason = fmt.Sprintf("%s is no longer available to the person who asked.", name)
+		return nil
+	case t == nil:
+		p.invalid = fmt.Errorf("There is no tool %.100q%s.", name, suggest.Hint(name, slices.Sorted(maps.Keys(p.task.Tools))))
+		return nil
+	case offered && pin != t.Digest():
+		p.verdict.Reason = fmt.Sprintf("The definition of %s has changed since this was asked for. Ask again.", name)
+		return nil
+	}
+	if p.invalid = validate(t, p.call.Args); p.invalid != nil {
+		return nil
+	}
+
+	p.judgement = p.judge(p.standing, t, p.call.Args)
+	p.facts.Mode, p.facts.Level, p.facts.Offered = p.task.Mode, p.task.Level.AtMost(p.standing.Ceiling), offered
+	if err := p.weighConsent(ctx); err != nil {
+		return err
+	}
+	p.call.Effect, p.verdict = p.facts.Effect, policy.Decide(p.facts)
+	if p.verdict.Action == policy.Ask && len(p.call.Args) > maxShown {
+		p.verdict = policy.Verdict{Reason: fmt.Sprintf(
+			"This needs approval, and its arguments are too long to show whole (over %d KiB). Split it into smaller calls.", maxShown>>10)}
+	}
+	return nil
+}
+
+// weighConsent counts the call's consent if it still holds, and otherwise has a person asked again.
+func (p *passage) weighConsent(ctx context.Context) error {
+	consent := p.call.Consent
+	if consent == nil {
+		return nil
+	}
+	role, err := p.Rights.Role(ctx, p.lease.Conversation().Channel, consent.By)
+	switch {
+	case err != nil:
+		return err
+	case role < record.Approver:
+		p.facts.Caution, p.call.Consent = "The person who approved this is no longer an approver.", nil
+	case consent.Binding != p.binding:
+		p.facts.Caution, p.call.Consent = "What this runs has changed since it was approved.", nil
+	case consent.Signed:
+		p.facts.Consent, p.facts.Second = policy.Signed, consent.Second
+	default:
+		p.facts.Consent, p.facts.Second = policy.Approved, consent.Second
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// maxAttempts is how often a read is started before being cut off counts as failing.
+const maxAttempts = 3
+
+func (p *passage) run(ctx context.Context) error {
+	p.call.Attempts++
+	if err := p.end(ctx, record.Running, ""); err != nil {
+		return err
+	}
+	began := time.Now()
+	outcome, err := p.invoke(ctx)
+	p.call.Took = time.Since(began)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err() // stopped, which is recorded already; or shut down, which recovery will find
+	}
+
+	ctx = context.WithoutCancel(ctx) // what has happened is recorded, even while shutting down
+	switch {
+	case errors.Is(err, tool.ErrCutOff):
+		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.CutOff(tx, &p.task, &p.call, err.Error()) })
+	case err != nil:
+		return p.end(ctx, record.Failed, err.Error())
+	case outcome.Output != nil:
+		return p.lease.Write(ctx, p.Finish(p.task, &p.call, *outcome.Output))
+	case outcome.Offer != nil:
+		return p.offer(ctx, outcome.Offer.Plan)
+	case outcome.Spawn != nil:
+		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.spawn(tx, *outcome.Spawn) })
+	case outcome.Ask != nil:
+		return p.lease.Write(ctx, func(tx *storage.Tx) error {
+			return p.wait(tx, record.Checkpoint{Kind: record.AskQuestion, Text: p.Scrubber.Text(outcome.Ask.Text)})
+		})
+	}
+	return p.end(ctx, record.Failed, "The tool returned nothing.")
+}
+
+func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: the tool crashed: %v", tool.ErrCutOff, cause)
+		}
+	}()
+	return p.tool.Run(ctx, tool.Call{
+		Args: p.call.Args, Workspace: p.standing.Workspace, Answer: p.call.Answer, Catalog: p.Rules.Plannable(p.standing.Tools),
+	})
+}
+
+// Finish scrubs a call's output, and returns the write that ends the call with it.
+// The two are apart so that a large output does not hold up other transactions.
+func (g *Gate) Finish(t record.Task, call *record.Call, output tool.Output) func(*storage.Tx) error {
+	fields := g.Scrubber.JSON(output.Fields)
+	stored := record.Output{Fields: fields, Excerpt: excerpt(fields)}
+	state := record.Done
+	if call.Reason = g.Scrubber.Text(output.Failure); call.Reason != "" {
+		state = record.Failed
+	}
+	return func(tx *storage.Tx) (err error) {
+		if call.Output, err = tx.AddOutput(stored); err != nil {
+			return err
+		}
+		return tx.MoveCall(t, call, state)
+	}
+}
+
+// CutOff deals with a running call whose end was not seen. A read is tried again.
+// The outcome of anything else is unknown, and its task waits for a person.
+func (g *Gate) CutOff(tx *storage.Tx, t *record.Task, call *record.Call, cause string) error {
+	call.Reason = g.Scrubber.Text(cause)
+	if call.Effect == record.EffectRead {
+		if call.Attempts < maxAttempts {
+			return tx.MoveCall(*t, call, record.Ready)
+		}
+		return tx.MoveCall(*t, call, record.Failed)
+	}
+	if err := tx.MoveCall(*t, call, record.Unknown); err != nil {
+		return err
+	}
+	if err := g.ask(tx, *t, *call, record.Checkpoint{Kind: record.AskUnknown, Text: call.Reason}); err != nil {
+		return err
+	}
+	t.SetApart()
+	return tx.MoveTask(t, record.Waiting)
+}
+
+// spawn starts a subagent with its parent's actor, mode and level, and its tools but for the one that spawns.
+func (p *passage) spawn(tx *storage.Tx, subtask tool.Subtask) error {
+	if err := tx.MoveCall(p.task, &p.call, record.Waiting); err != nil {
+		return err
+	}
+	child := record.Task{
+		Kind: record.Turn, Actor: p.task.Actor, Authors: p.task.Authors, Root: p.task.Root, Parent: p.call.ID,
+		Mode: p.task.Mode, Level: p.task.Level, Tools: maps.Clone(p.task.Tools),
+	}
+	delete(child.Tools, p.call.Tool)
+	if err := tx.AddTask(&child); err != nil {
+		return err
+	}
+	return tx.Say(child.Scope(), record.Message{Text: subtask.Instruction})
+}
+
+// offer shows the plan that a tool has returned, and tells the model so.
+func (p *passage) offer(ctx context.Context, normal []byte) error {
+	submitted, err := plan.Load(normal)
+	if err != nil {
+		return p.end(ctx, record.Failed, err.Error())
+	}
+	proposal, err := p.Review(p.standing, submitted, nil)
+	if err != nil {
+		return p.end(ctx, record.Failed, err.Error())
+	}
+	shown, err := tool.Result(map[string]string{
+		"text": "The plan is shown with its steps and an Execute plan button. Nothing has run. Reply with a brief summary.",
+	})
+	if err != nil {
+		return err
+	}
+	finish := p.Finish(p.task, &p.call, *shown.Output)
+	return p.lease.Write(ctx, func(tx *storage.Tx) error {
+		if err := finish(tx); err != nil {
+			return err
+		}
+		return proposal.Offer(tx, p.task.Actor)
+	})
+}

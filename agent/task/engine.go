@@ -1,0 +1,147 @@
+// Package task advances turns, plan runs and subagents.
+//
+// A [Driver] says what a task does next, the gate runs its calls, and this package
+// commits each step. Nothing lives only in memory: a task that waits is a row with
+// no goroutine, and one that was cut off goes on from its rows.
+package task
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Driver chooses the moves of one task.
+type Driver interface {
+	// Next is given all the task's calls so far, none of them open. It writes
+	// nothing. An error leaves the task to be tried again.
+	Next(ctx context.Context, t record.Task, calls []record.Call) (Move, error)
+}
+
+// Move is one round of a task: calls, or its end.
+type Move struct {
+	Message *record.Message
+	Calls   []record.Call
+	Budget  int // if not zero, how many calls the whole tree of tasks may make
+
+	End    record.State // set if there are no calls
+	Reason string
+	Offer  record.CheckpointKind // if set, what to offer once the task has ended
+}
+
+// Scene is what a driver works with.
+type Scene struct {
+	Lease *storage.Lease
+	// Stream shows text on a card until the card's next revision.
+	Stream func(card record.Card, text string)
+}
+
+// Engine advances tasks.
+type Engine struct {
+	Gate    *gate.Gate
+	Drivers map[record.TaskKind]func(Scene) Driver
+}
+
+// advance works on a running task until it waits or ends.
+func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error {
+	lease, driver := scene.Lease, e.Drivers[t.Kind](scene)
+	var closed []record.Call
+	for t.State == record.Running {
+		var open []record.Call
+		if t.Round > 1 {
+			latest, err := lease.Calls(ctx, t.ID, len(closed))
+			if err != nil {
+				return err
+			}
+			n := leading(latest, func(c record.Call) bool { return !c.State.Open() })
+			closed, open = append(closed, latest[:n]...), latest[n:]
+		}
+
+		var err error
+		switch ready := leading(open, func(c record.Call) bool { return c.State == record.Ready }); {
+		case ready > 0:
+			var held bool
+			if held, err = e.Gate.Pass(ctx, lease, t, open[:ready]); held {
+				return err
+			}
+		case len(open) > 0:
+			err = lease.Write(ctx, func(tx *storage.Tx) error { return park(tx, &t, open[0].ID) })
+		default:
+			var move Move
+			if move, err = driver.Next(ctx, t, closed); err == nil {
+				err = lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, &t, move) })
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leading counts the calls at the front that match.
+func leading(calls []record.Call, match func(record.Call) bool) int {
+	if i := slices.IndexFunc(calls, func(c record.Call) bool { return !match(c) }); i >= 0 {
+		return i
+	}
+	return len(calls)
+}
+
+// park makes t wait on a call, unless someone has settled that call meanwhile.
+func park(tx *storage.Tx, t *record.Task, on record.CallID) error {
+	call, err := tx.Call(tx.Context(), on)
+	if err != nil || call.State != record.Waiting {
+		return err
+	}
+	t.SetApart()
+	return tx.MoveTask(t, record.Waiting)
+}
+
+func (e *Engine) commit(tx *storage.Tx, t *record.Task, move Move) error {
+	if move.Message != nil {
+		if err := tx.Say(t.Scope(), *move.Message); err != nil {
+			return err
+		}
+	}
+	if len(move.Calls) > 0 {
+		if err := addCalls(tx, *t, move); err != nil {
+			return err
+		}
+		return tx.NextRound(t)
+	}
+	t.Reason = move.Reason
+	if err := e.end(tx, t, move.End, move.Message); err != nil {
+		return err
+	}
+	if move.Offer == "" {
+		return nil
+	}
+	return tx.AddCheckpoint(&record.Checkpoint{Kind: move.Offer, Task: t.ID, Requester: t.Actor})
+}
+
+// addCalls stores a move's calls. Those past the budget are stored too, as
+// cancelled, so that every call has a result.
+func addCalls(tx *storage.Tx, t record.Task, move Move) (err error) {
+	var made int
+	if move.Budget > 0 {
+		if made, err = tx.CountCalls(tx.Context(), tx.Conversation().ID, t.Root); err != nil {
+			return err
+		}
+	}
+	for i, call := range move.Calls {
+		if err := tx.AddCall(t, &call); err != nil {
+			return err
+		}
+		if move.Budget > 0 && made+i >= move.Budget {
+			call.Reason = fmt.Sprintf("Not run: a turn may make %d calls.", move.Budget)
+			if err := tx.MoveCall(t, &call, record.Cancelled); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
