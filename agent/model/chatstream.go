@@ -82,6 +82,9 @@ func chatEnding(reason string) ending {
 }
 
 func (d *draft) addFragment(f chatCall) {
+	if d.ending == finished {
+		d.ending = unsaid // some say so after every call, which vouches for no later one
+	}
 	call := d.continued(f)
 	if call == nil {
 		call = d.startCall(f.Index)

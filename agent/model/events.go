@@ -20,7 +20,7 @@ var errDone = errors.New("end of stream")
 type events struct {
 	r       *bufio.Reader
 	line    []byte
-	started bool   // a line has been part of an event stream
+	started bool   // an event has begun
 	stray   []byte // what came before that
 }
 
@@ -41,7 +41,9 @@ func (e *events) next() ([]byte, error) {
 			isError = false
 		case string(field) == "event":
 			e.started, isError = true, string(value) == "error"
-		case string(field) == "data" && len(value) > 0:
+		case string(field) == "data" && len(value) == 0:
+			e.started = true
+		case string(field) == "data":
 			e.started = true
 			if isError {
 				return nil, parseRefusal(0, value)
@@ -49,9 +51,7 @@ func (e *events) next() ([]byte, error) {
 				return nil, errDone
 			}
 			return value, nil
-		case len(field) == 0: // a comment
-			e.started = true
-		case !e.started:
+		case !e.started && len(field) > 0: // a line with no field is a comment
 			if e.stray = append(append(e.stray, line...), '\n'); len(e.stray) > maxErrorBody {
 				return nil, parseRefusal(http.StatusOK, e.stray)
 			}
