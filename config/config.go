@@ -2,7 +2,6 @@
 package config
 
 import (
-	"errors"
 	"time"
 
 	"github.com/reprise/reprise/storage/record"
@@ -10,7 +9,7 @@ import (
 
 // Config is everything the operator has set. Every path in it is absolute.
 type Config struct {
-	Path        string // where the file is, or would be
+	Path        string // where the file is, or would be; empty if the user has no home folder
 	DataDir     string
 	Workspace   string // empty if each channel has its own
 	DatabaseURL string // empty for SQLite in DataDir; may hold a password
@@ -66,17 +65,17 @@ type Commands struct {
 
 // Shell configures the shell tool.
 type Shell struct {
-	Unsandboxed bool          // offer it even where no sandbox exists
+	Unsandboxed bool          // run commands with no sandbox
 	Timeout     time.Duration // zero for the tool's default
 }
 
 // MCPServer is a program that offers tools over stdio.
 type MCPServer struct {
 	Command  []string
-	Env      map[string]string // values may be secret
-	Dir      string
-	Timeout  time.Duration // zero for the client's default
-	Channels []record.ChannelID
+	Env      map[string]string  // values may be secret
+	Dir      string             // the config file's folder, unless it names another
+	Timeout  time.Duration      // zero for the client's default
+	Channels []record.ChannelID // nil if it names none; empty for nowhere
 }
 
 // ToolRule overrides what a tool says of itself.
@@ -94,9 +93,4 @@ type Channel struct {
 	Level     record.Level
 	MaxLevel  record.Level
 	Workspace string
-}
-
-// Load reads the file at path and then the environment.
-func Load(path string, getenv func(string) string) (*Config, error) {
-	return nil, errors.ErrUnsupported
 }

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// idKind is how one kind of id is typed or pasted. Each pattern's group is the platform's own id.
+type idKind[ID ~string] struct {
+	slack, matrix *regexp.Regexp
+	qualify       func(record.Platform, string) ID
+	help          string
+}
+
+var (
+	userID = idKind[record.UserID]{
+		slack:   regexp.MustCompile(`^(?:slack:|@|!subteam\^)?([UWS][A-Z0-9]+)$`),
+		matrix:  regexp.MustCompile(`^(?:matrix:)?(@[^:]+:.+)$`),
+		qualify: record.Platform.User,
+		help:    `an account id such as U012ABC (in Slack: profile, More, Copy member ID) or "@ops:example.org"`,
+	}
+	channelID = idKind[record.ChannelID]{
+		slack:   regexp.MustCompile(`^(?:slack:|#)?([CDG][A-Z0-9]+)$`),
+		matrix:  regexp.MustCompile(`^(?:matrix:)?(!.+)$`),
+		qualify: record.Platform.Channel,
+		help:    `a channel id such as C012ABC (in Slack: at the foot of the channel's details) or "!room:example.org"`,
+	}
+
+	// entry is a mention, whose label may hold spaces, or a word.
+	entry   = regexp.MustCompile(`<[^<>]*>|[^\s\pZ,;"'\[\]]+(?:\[[0-9a-fA-F:]+\](?::\d+)?)?`)
+	mention = regexp.MustCompile(`^<([^|>]*)(?:\|.*)?>$`)
+)
+
+func (k idKind[ID]) parse(text string) (ID, bool) {
+	text = mention.ReplaceAllString(strings.TrimSpace(text), "$1")
+	if match := k.slack.FindStringSubmatch(text); match != nil {
+		return k.qualify(record.Slack, match[1]), true
+	}
+	if match := k.matrix.FindStringSubmatch(text); match != nil {
+		return k.qualify(record.Matrix, match[1]), true
+	}
+	return "", false
+}
+
+// list reads ids from a list or from text. It is nil only if the key is absent.
+func (k idKind[ID]) list(c document.Cursor) []ID {
+	if c.Node == nil {
+		return nil
+	}
+	// Commenting out a list's last item must not widen it to the default.
+	if !c.Given() {
+		c.Fail("has no value; write [] for none, or remove the key for the default")
+	}
+	places := []document.Cursor{c}
+	if c.Node.Kind == document.List {
+		places = nil
+		for _, item := range c.Items {
+			places = append(places, item)
+		}
+	}
+	ids, seen := []ID{}, map[ID]bool{}
+	for _, place := range places {
+		for i, text := range entry.FindAllString(place.Text(), -1) {
+			id, ok := k.parse(text)
+			if !ok {
+				place.Fail("entry %d is not %s; names can change, so they do not count", i+1, k.help)
+			} else if !seen[id] {
+				ids, seen[id] = append(ids, id), true
+			}
+		}
+	}
+	return slices.Clip(ids)
+}

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/reprise/reprise/internal/document"
+)
+
+const variableName = `[A-Za-z_][A-Za-z0-9_]*`
+
+var (
+	isVariable = regexp.MustCompile(`^` + variableName + `$`)
+	reference  = regexp.MustCompile(`\$\$\{|\$\{(` + variableName + `\})?`)
+	unbraced   = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
+)
+
+// variable drops the line end that an env file or a mounted secret leaves behind.
+func (r *reader) variable(name string) string { return strings.TrimSpace(r.getenv(name)) }
+
+// override reads a setting from its variable if that is set, and else from the file.
+// The cursor it returns names the variable in any problem.
+func (r *reader) override(variable string, c document.Cursor) (_ document.Cursor, overridden bool) {
+	if value := r.variable(variable); value != "" {
+		return r.inEnvironment.At(document.Text(value), variable), true
+	}
+	return c, false
+}
+
+// setting reads text that a variable can override.
+func (r *reader) setting(variable string, c document.Cursor) string {
+	if value := r.variable(variable); value != "" {
+		return value
+	}
+	return r.text(c)
+}
+
+func (r *reader) text(c document.Cursor) string { return strings.TrimSpace(r.expand(c)) }
+
+// expand replaces each ${VAR} with its value, which is not expanded in turn.
+func (r *reader) expand(c document.Cursor) string {
+	text := c.Text()
+	if unbraced.MatchString(text) {
+		c.Fail("to read a variable, put its name in braces: ${NAME}")
+	}
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
+		switch match {
+		case "$${":
+			return "${"
+		case "${":
+			c.Fail(`"${" must start a variable such as ${NAME}; write "$${" for the characters themselves`)
+			return ""
+		}
+		name := match[len("${") : len(match)-1]
+		value := r.getenv(name)
+		if value == "" {
+			c.Fail("the environment variable %s is not set, or is empty; set it before starting Reprise", document.Clip(name))
+		}
+		return value
+	})
+}
+
+// pathSetting reads a path that a variable can override. There, it is relative to the current folder.
+func (r *reader) pathSetting(variable string, c document.Cursor) string {
+	if c, overridden := r.override(variable, c); overridden {
+		return r.resolve(c, c.Text(), "")
+	}
+	return r.path(c)
+}
+
+func (r *reader) path(c document.Cursor) string { return r.resolve(c, r.text(c), filepath.Dir(r.file)) }
+
+func (r *reader) resolve(c document.Cursor, path, base string) string {
+	if path == "" {
+		return ""
+	}
+	path, err := r.absolute(path, base)
+	if err != nil {
+		c.Fail("%v", err)
+	}
+	return path
+}
