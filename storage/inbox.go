@@ -109,7 +109,7 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 	if err != nil {
 		return "", false, err
 	}
-	holder, rested = was.holder.V, !was.holder.Valid
+	holder, rested = was.holder.V, was.holder.V == ""
 	added, err := t.exec(ctx, `
 		INSERT INTO inbox (conversation, seq, channel, key, body) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (channel, key) DO NOTHING`, id, was.received+1, was.channel, key, asJSON{item})

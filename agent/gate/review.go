@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/policy"
+	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -88,31 +90,45 @@ func (g *Gate) reviewStep(standing Standing, step plan.Step, inputs json.RawMess
 }
 
 // Offer stores the plan and shows it for signing, in place of any version of it still on offer.
-func (p *Proposal) Offer(tx *storage.Tx, requester record.UserID) error {
+func (p *Proposal) Offer(tx *storage.Tx, requester record.UserID) (c record.Checkpoint, err error) {
 	stored, err := tx.AddPlan(p.plan.Name, p.plan.Normal(), requester)
 	if err != nil {
-		return err
+		return c, err
 	}
-	open, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
+	earlier, err := tx.Offers(tx.Context(), tx.Conversation().ID)
 	if err != nil {
-		return err
+		return c, err
 	}
-	for _, older := range open {
-		if older.Offer != nil && older.Offer.Name == stored.Name {
-			older.Reason = "Replaced by a newer card."
-			if err := tx.MoveCheckpoint(&older, record.Cancelled); err != nil {
-				return err
-			}
-		}
-	}
-	c := record.Checkpoint{
+	c = record.Checkpoint{
 		Kind: record.AskSignature, Requester: requester, Authors: []record.UserID{stored.Author},
 		Offer: &record.Offer{Plan: stored.Digest, Name: stored.Name, Version: stored.Version, Inputs: p.inputs, Steps: p.steps},
 	}
-	for _, step := range p.steps {
-		c.TwoPerson = c.TwoPerson || step.Approval == record.ApprovalTwoPerson
+	c.TwoPerson = slices.ContainsFunc(p.steps, func(step record.Review) bool { return step.Approval == record.ApprovalTwoPerson })
+	if i := slices.IndexFunc(earlier, func(e record.Checkpoint) bool { return e.Offer.Name == stored.Name }); i >= 0 {
+		older := earlier[i]
+		// Whoever wrote a version has written part of those that follow from it.
+		c.Authors = slices.Compact(slices.Sorted(slices.Values(append(c.Authors, older.Authors...))))
+		if older.State.Open() {
+			older.Reason = "Replaced by a newer card."
+			if err := tx.MoveCheckpoint(&older, record.Cancelled); err != nil {
+				return c, err
+			}
+		}
 	}
-	return tx.AddCheckpoint(&c)
+	err = tx.AddCheckpoint(&c)
+	return c, err
+}
+
+// Allows reports whether the call would run in chat mode with nobody asked. It
+// lets a command that does what a read does keep to the rules for that read.
+func (g *Gate) Allows(standing Standing, name record.ToolName, args tool.Args) bool {
+	t := standing.Tools.Find(name)
+	if t == nil {
+		return false
+	}
+	facts := g.judge(standing, t, args).facts
+	facts.Mode, facts.Level, facts.Offered = record.ModeChat, record.LevelManual, true
+	return policy.Decide(facts).Action == policy.Run
 }
 
 // RunOf is the run that a signature at c would start. It fails, in words for a

@@ -133,6 +133,7 @@ func (p *passage) offer(ctx context.Context, normal []byte) error {
 		if err := finish(tx); err != nil {
 			return err
 		}
-		return proposal.Offer(tx, p.task.Actor)
+		_, err := proposal.Offer(tx, p.task.Actor)
+		return err
 	})
 }

@@ -65,8 +65,7 @@ func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (
 		return d.end(record.Failed, fmt.Sprintf("Step %s: %v", step.ID, err)), nil
 	}
 	call := record.Call{Label: string(step.ID), Tool: step.Tool, Args: args}
-	if review.Binding != "" {
-		signer := d.signature.By
+	if signer := d.signature.By; signer != "" && review.Binding != "" {
 		call.Consent = &record.Consent{By: signer, Binding: review.Binding, Signed: true, Second: !d.signature.Involves(signer)}
 	}
 	return task.Move{Calls: []record.Call{call}}, nil

@@ -36,8 +36,8 @@ type Move struct {
 // Scene is what a driver works with.
 type Scene struct {
 	Lease *storage.Lease
-	// Stream shows text on a card until the card's next revision.
-	Stream func(card record.Card, text string)
+	// Stream shows what the model has written so far in the round in hand of t.
+	Stream func(t record.Task, text string)
 }
 
 // Engine advances tasks.

@@ -113,8 +113,7 @@ func (d driver) request(ctx context.Context, t record.Task, calls []record.Call)
 func (d driver) complete(ctx context.Context, t record.Task, request model.Request) (reply model.Reply, caveat string, err error) {
 	var stream func(string)
 	if t.Parent == "" {
-		card := t.SpeechCard()
-		stream = func(text string) { d.Stream(card, text) }
+		stream = func(text string) { d.Stream(t, text) }
 	}
 	if len(request.Tools) == 0 {
 		caveat = "No tools are available to you here, so nothing was looked up."

@@ -68,6 +68,16 @@ type Offer struct {
 	Steps   []Review        `json:"steps"`
 }
 
+// Changes counts the steps that are not reads.
+func (o Offer) Changes() (n int) {
+	for _, step := range o.Steps {
+		if step.Effect != EffectRead {
+			n++
+		}
+	}
+	return n
+}
+
 // Review is what the gate made of one step when its plan was offered.
 type Review struct {
 	Effect Effect `json:"effect"`

@@ -1,0 +1,98 @@
+package deliver
+
+import (
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/reprise/reprise/bot/chat"
+)
+
+// wary is how long after a platform's last refusal its stated rate binds urgent messages too.
+const wary = time.Minute
+
+// pacer shares a platform's rates among all conversations. What a person waits
+// for goes at once unless the platform has objected; progress gets only the top
+// half of each bucket, so that it never spends what an answer will need.
+type pacer struct {
+	limits chat.Limits
+
+	mu    sync.Mutex
+	posts map[chat.ChannelID]*bucket
+	edits *bucket
+}
+
+func newPacer(limits chat.Limits) *pacer {
+	return &pacer{limits: limits, posts: map[chat.ChannelID]*bucket{}, edits: newBucket(limits.Edit)}
+}
+
+// send is one use of a platform.
+type send struct {
+	channel chat.ChannelID
+	edit    bool
+	urgent  bool
+}
+
+// take spends the budget for s and returns zero, or says how long to wait.
+func (p *pacer) take(s send, now time.Time) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	needed := []*bucket{p.bucket(s.channel, s.edit)}
+	if !s.edit && !s.urgent {
+		needed = append(needed, p.edits) // a message that shows progress has to be edited later
+	}
+	var wait time.Duration
+	for _, b := range needed {
+		wait = max(wait, b.wait(s.urgent, now))
+	}
+	if wait == 0 {
+		for _, b := range needed {
+			b.tokens.AllowN(now, 1)
+		}
+	}
+	return wait
+}
+
+// refused notes the platform's request to wait.
+func (p *pacer) refused(channel chat.ChannelID, limited *chat.RateLimitedError, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	b := p.bucket(channel, limited.Edit)
+	b.blocked = now.Add(limited.After)
+	b.tokens.AllowN(now, max(int(b.tokens.TokensAt(now)), 0))
+}
+
+func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
+	if edit {
+		return p.edits
+	}
+	if p.posts[channel] == nil {
+		p.posts[channel] = newBucket(p.limits.Post)
+	}
+	return p.posts[channel]
+}
+
+type bucket struct {
+	chat.Rate
+	tokens  *rate.Limiter
+	blocked time.Time // until when the platform last asked to wait
+}
+
+func newBucket(r chat.Rate) *bucket {
+	return &bucket{Rate: r, tokens: rate.NewLimiter(rate.Every(r.Every), r.Burst)}
+}
+
+func (b *bucket) wait(urgent bool, now time.Time) time.Duration {
+	if now.Before(b.blocked) {
+		return b.blocked.Sub(now)
+	}
+	if b.Every == 0 || urgent && now.After(b.blocked.Add(wary)) {
+		return 0
+	}
+	want := 1
+	if !urgent {
+		want += b.Burst / 2
+	}
+	return max(time.Duration((float64(want)-b.tokens.TokensAt(now))*float64(b.Every)), 0)
+}

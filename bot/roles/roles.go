@@ -1,0 +1,94 @@
+// Package roles works out what a person may do at this moment, from the config
+// and from what their platform says of their account.
+package roles
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Directory is the gate's source of rights.
+type Directory struct {
+	Config *config.Config
+	Person func(context.Context, record.UserID) (chat.Person, error)
+	Tools  func(context.Context) tool.Catalog // all that are configured
+}
+
+// Role is the user's role in the channel. A bot or a deactivated account has none.
+func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user record.UserID) (record.Role, error) {
+	if user.Platform() != channel.Platform() {
+		return record.Outsider, nil
+	}
+	person, err := d.Person(ctx, user)
+	if err != nil {
+		return record.Outsider, fmt.Errorf("look up %s: %w", user, err)
+	}
+	switch role := d.listed(channel, user); {
+	case !person.Active:
+		return record.Outsider, nil
+	case role == record.Outsider && person.Insider && d.lists(channel).Members == nil:
+		return record.Member, nil
+	default:
+		return role, nil
+	}
+}
+
+// listed is the role that the config gives the user by id.
+func (d *Directory) listed(channel record.ChannelID, user record.UserID) record.Role {
+	switch lists := d.lists(channel); {
+	case channel.Platform() == record.Console, slices.Contains(lists.Admins, user):
+		return record.Admin
+	case slices.Contains(lists.Approvers, user):
+		return record.Approver
+	case slices.Contains(lists.Members, user):
+		return record.Member
+	}
+	return record.Outsider
+}
+
+// lists are the channel's own lists, and the general one in place of each that it does not set.
+func (d *Directory) lists(channel record.ChannelID) config.Roles {
+	own, general := d.Config.Channels[channel].Roles, d.Config.Roles
+	either := func(own, general []record.UserID) []record.UserID {
+		if own != nil {
+			return own
+		}
+		return general
+	}
+	return config.Roles{
+		Admins:    either(own.Admins, general.Admins),
+		Approvers: either(own.Approvers, general.Approvers),
+		Members:   either(own.Members, general.Members),
+	}
+}
+
+// Approvers lists whom a request for approval in the channel calls on: its
+// approvers or, if it has none of its own, its admins.
+func (d *Directory) Approvers(channel record.ChannelID) []record.UserID {
+	here := func(users []record.UserID) []record.UserID {
+		return slices.DeleteFunc(slices.Clone(users), func(u record.UserID) bool { return u.Platform() != channel.Platform() })
+	}
+	lists := d.lists(channel)
+	if approvers := here(lists.Approvers); len(approvers) > 0 {
+		return approvers
+	}
+	return here(lists.Admins)
+}
+
+// Defaults are the mode and level of the channel's new conversations.
+func (d *Directory) Defaults(channel record.ChannelID) (record.Mode, record.Level) {
+	own := d.Config.Channels[channel]
+	return cmp.Or(own.Mode, record.ModeChat), cmp.Or(own.Level, record.LevelEdit).AtMost(d.MaxLevel(channel))
+}
+
+// MaxLevel is the loosest level that the config allows in the channel.
+func (d *Directory) MaxLevel(channel record.ChannelID) record.Level {
+	return cmp.Or(d.Config.Channels[channel].MaxLevel, record.LevelBypass)
+}

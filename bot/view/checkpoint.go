@@ -1,0 +1,122 @@
+package view
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/storage/record"
+)
+
+func (s scene) checkpoint(ctx context.Context, id record.CheckpointID) (card chat.Card, err error) {
+	c, err := s.Rows.Checkpoint(ctx, id)
+	if err != nil {
+		return card, err
+	}
+	var call record.Call
+	if c.Call != "" {
+		if call, err = s.Rows.Call(ctx, c.Call); err != nil {
+			return card, err
+		}
+	}
+	switch c.Kind {
+	case record.AskSignature:
+		return s.offer(ctx, c)
+	case record.AskApproval:
+		card = s.approval(c, call)
+	case record.AskUnknown:
+		card = unknown(c, call)
+	case record.AskQuestion:
+		card.Notify = []record.UserID{c.Requester}
+		card.Blocks = []chat.Block{
+			chat.Paragraph{Text: plain(c.Text)},
+			chat.Note{Text: join(plain("To answer: "), styled(chat.Mono, "!answer "+string(c.Code)+" your answer"))},
+		}
+		card.Buttons = []chat.Button{button("Cancel", chat.Neutral, "deny", c.Code)}
+	case record.AskMore:
+		card.Blocks = Markdown("There may be more to do.")
+		card.Buttons = []chat.Button{button("Continue", chat.Primary, "continue", c.Code)}
+	case record.AskMode:
+		card.Blocks = Markdown("Chat mode only reads. Plan this change for review, or execute it now?")
+		card.Buttons = []chat.Button{
+			button("Plan", chat.Primary, "continue", c.Code+" plan"), button("Execute", chat.Neutral, "continue", c.Code+" execute"),
+		}
+	}
+	card.Blocks = append(card.Blocks, s.standing(c))
+	if !c.State.Open() {
+		card.Buttons, card.Notify = nil, nil
+	}
+	return card, nil
+}
+
+func (s scene) approval(c record.Checkpoint, call record.Call) chat.Card {
+	card := chat.Card{
+		Summary: "Approval needed: " + glance(call.Tool, call.Args).String(),
+		Buttons: []chat.Button{button("Approve", chat.Primary, "approve", c.Code), button("Deny", chat.Danger, "deny", c.Code)},
+		Notify:  slices.DeleteFunc(s.Approvers(s.conversation.Channel), func(u record.UserID) bool { return c.TwoPerson && c.Involves(u) }),
+	}
+	if !c.State.Open() {
+		card.Summary = closing(c).String()
+	}
+	ask := join(styled(chat.Bold, "Approve "), styled(chat.Bold|chat.Mono, string(call.Tool)), styled(chat.Bold, "?"),
+		plain(" It "+does(call.Effect)+", for "), person(c.Requester), plain("."))
+	if c.Text != "" {
+		ask = join(ask, plain(" "+c.Text))
+	}
+	card.Blocks = append([]chat.Block{chat.Paragraph{Text: ask}}, whole(call.Args, c.Scripts)...)
+	return card
+}
+
+func unknown(c record.Checkpoint, call record.Call) chat.Card {
+	what := join(styled(chat.Bold, "Outcome unknown: "), styled(chat.Bold|chat.Mono, string(call.Tool)),
+		plain(" may or may not have taken effect. It will not be run again."))
+	return chat.Card{
+		Summary: "Outcome unknown: " + glance(call.Tool, call.Args).String(),
+		Blocks: slices.Concat(
+			[]chat.Block{chat.Paragraph{Text: what}, chat.Quote{Text: plain(oneLine(c.Text, 2*reasonLength))}},
+			whole(call.Args, nil),
+			Markdown("Check what it did. Then continue with what comes after it, or stop."),
+		),
+		Buttons: []chat.Button{button("Continue", chat.Neutral, "continue", c.Code), button("Stop", chat.Danger, "deny", c.Code)},
+		Notify:  []record.UserID{c.Requester},
+	}
+}
+
+// standing is a checkpoint's last line: its code and deadline, or how it ended.
+func (s scene) standing(c record.Checkpoint) chat.Block {
+	if !c.State.Open() {
+		return chat.Paragraph{Text: closing(c)}
+	}
+	text := join(plain("Code "), styled(chat.Mono, string(c.Code)))
+	if c.TwoPerson {
+		text = dotted(text, plain("needs a second person"))
+	}
+	if !c.Expires.IsZero() {
+		text = dotted(text, plain("expires "+c.Expires.UTC().Format("2 Jan 15:04 UTC")))
+	}
+	return chat.Note{Text: text}
+}
+
+func closing(c record.Checkpoint) chat.Text {
+	verb := map[record.State]string{record.Denied: "✗ Denied", record.Stopped: "✗ Stopped", record.Cancelled: "Cancelled"}[c.State]
+	switch {
+	case c.State == record.Expired && c.Kind == record.AskUnknown:
+		return plain("✗ Expired: nobody decided in time, so the work was stopped.")
+	case c.State == record.Expired:
+		return plain("✗ Expired: nobody answered in time, so it did not run. Ask again if it is still wanted.")
+	case c.State == record.Denied && c.Kind == record.AskUnknown:
+		verb = "✗ Stopped"
+	case c.State != record.Done:
+	case c.Kind == record.AskApproval, c.Kind == record.AskSignature:
+		verb = "✓ Approved"
+	case c.Kind == record.AskQuestion:
+		verb = "✓ Answered"
+	default:
+		verb = "✓ Continued"
+	}
+	text := join(plain(verb), by(c.By))
+	if c.Reason != "" {
+		text = join(text, plain(": "+c.Reason))
+	}
+	return text
+}

@@ -1,0 +1,63 @@
+// Package view turns stored rows into cards. A card is a function of those rows,
+// so what an approver sees is what is stored, never a model's account of it.
+package view
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// View renders cards.
+type View struct {
+	Rows      storage.Reader
+	Approvers func(record.ChannelID) []record.UserID
+}
+
+// Draft is what a model has written so far in a round that is not stored yet.
+type Draft struct {
+	Round int
+	Text  string
+}
+
+// Render returns what the card shows now. One with no blocks is not worth a message.
+func (v View) Render(ctx context.Context, c record.Conversation, card record.Card, draft Draft) (shown chat.Card, err error) {
+	s := scene{v, c}
+	switch card.Kind {
+	case record.CardActivity, record.CardReply:
+		shown, err = s.task(ctx, card, draft)
+	case record.CardCheckpoint:
+		shown, err = s.checkpoint(ctx, card.Checkpoint)
+	case record.CardPlan:
+		shown, err = s.planText(ctx, card.Checkpoint)
+	case record.CardNotice:
+		shown.Blocks = Markdown(card.Notice.Markdown)
+		if card.Notice.Detail != "" {
+			shown.Blocks = append(shown.Blocks, chat.Code{Source: card.Notice.Detail})
+		}
+	case record.CardRoot:
+		opening := join(person(card.Notice.From), plain(" "), styled(chat.Mono, card.Notice.Markdown), plain(" "+card.Notice.Detail))
+		shown.Blocks = []chat.Block{chat.Paragraph{Text: opening}}
+		shown.Summary = oneLine(card.Notice.Markdown+" "+card.Notice.Detail, summaryLength)
+	}
+	if err != nil {
+		return chat.Card{}, fmt.Errorf("render %s card %s: %w", card.Kind, card.ID, err)
+	}
+	if shown.Summary == "" {
+		shown.Summary = summary(shown.Blocks)
+	}
+	return shown, nil
+}
+
+// scene is a view of one conversation.
+type scene struct {
+	View
+	conversation record.Conversation
+}
+
+func button(label string, tone chat.Tone, command string, text record.Code) chat.Button {
+	return chat.Button{Label: label, Tone: tone, Invocation: chat.Invocation{Command: command, Text: string(text)}}
+}
