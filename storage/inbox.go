@@ -126,12 +126,14 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 	return holder, rested, err
 }
 
-// Unread returns the next inbox items, oldest first. Each is routed by a
-// transaction that adds one to [record.Conversation.Routed].
-func (l *Lease) Unread(ctx context.Context) ([]json.RawMessage, error) {
+// Unread returns the next inbox items, oldest first, and whether there may be more.
+// Each is routed by a transaction that adds one to [record.Conversation.Routed].
+func (l *Lease) Unread(ctx context.Context) (items []json.RawMessage, more bool, err error) {
+	const page = 100
 	c := l.Conversation()
-	return all(ctx, l.q, body[json.RawMessage], `
-		SELECT body FROM inbox WHERE conversation = $1 AND seq > $2 ORDER BY seq LIMIT 100`, c.ID, c.Routed)
+	items, err = all(ctx, l.q, body[json.RawMessage], `
+		SELECT body FROM inbox WHERE conversation = $1 AND seq > $2 ORDER BY seq LIMIT $3`, c.ID, c.Routed, page)
+	return items, len(items) == page, err
 }
 
 // Cursor returns the home's last cursor, or "".

@@ -102,7 +102,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Con
 		return nil, err
 	}
 	found, err := all(ctx, s.q, heldColumns, `
-		SELECT body, holder, epoch, received FROM conversations
+		SELECT body, holder, epoch FROM conversations
 		WHERE holder IS NOT NULL AND holder NOT IN (SELECT id FROM nodes WHERE id <> $1)`, s.node.id)
 	if err != nil {
 		return nil, fmt.Errorf("find conversations with work: %w", err)
@@ -135,14 +135,10 @@ func (s *Store) takeOver(ctx context.Context, h Held) (won bool, err error) {
 // Held is a conversation that has work.
 type Held struct {
 	record.Conversation
-	holder   record.NodeID
-	epoch    int64
-	received int
+	holder record.NodeID
+	epoch  int64
 }
 
-// Unread reports whether its inbox holds items that have not been routed.
-func (h Held) Unread() bool { return h.received > h.Routed }
-
 func heldColumns(h *Held) []any {
-	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch, &h.received}
+	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch}
 }

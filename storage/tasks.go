@@ -21,7 +21,7 @@ func (tx *Tx) AddTask(t *record.Task) error {
 		t.ID, tx.conversation.ID, t.State, asJSON{t}); err != nil {
 		return fmt.Errorf("add a task: %w", err)
 	}
-	tx.schedule(*t)
+	tx.Schedule(*t)
 	tx.Show(t.ActivityCard())
 	return tx.Audit(taskEntry(*t, ""))
 }
@@ -30,7 +30,7 @@ func (tx *Tx) AddTask(t *record.Task) error {
 func (tx *Tx) MoveTask(t *record.Task, to record.State) error {
 	from := t.State
 	t.State = to
-	tx.schedule(*t)
+	tx.Schedule(*t)
 	if !to.Open() && t.Parent == "" {
 		end := t.SpeechCard()
 		end.Urgent = true
@@ -50,7 +50,8 @@ func (tx *Tx) NextRound(t *record.Task) error {
 	return err
 }
 
-func (tx *Tx) schedule(t record.Task) {
+// Schedule has t advanced after the commit if it is running, or cancelled if it has ended.
+func (tx *Tx) Schedule(t record.Task) {
 	switch {
 	case t.State == record.Running:
 		tx.changes.Started = append(tx.changes.Started, t)

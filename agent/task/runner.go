@@ -14,16 +14,16 @@ import (
 type Runner struct {
 	engine *Engine
 	scene  Scene
-	exited func(error)
+	exited func()
 
 	group   sync.WaitGroup
 	mu      sync.Mutex
 	running map[*record.Task]context.CancelFunc
+	fault   error
 }
 
-// NewRunner returns a runner that calls exited whenever a task has waited or
-// ended. A non-nil error means that a task was left running, to be recovered.
-func (e *Engine) NewRunner(scene Scene, exited func(error)) *Runner {
+// NewRunner returns a runner that calls exited whenever a task has waited, ended or met an error.
+func (e *Engine) NewRunner(scene Scene, exited func()) *Runner {
 	return &Runner{engine: e, scene: scene, exited: exited, running: map[*record.Task]context.CancelFunc{}}
 }
 
@@ -47,35 +47,34 @@ func (r *Runner) Apply(ctx context.Context, changes storage.Changes) {
 
 func (r *Runner) run(ctx context.Context, t *record.Task) {
 	err := r.engine.advance(ctx, r.scene, *t)
-	if ctx.Err() != nil { // whoever cancelled has recorded why, or will recover
-		err = nil
-	}
-	r.mu.Lock()
-	r.running[t]()
-	delete(r.running, t)
-	r.mu.Unlock()
-	if err != nil {
-		err = fmt.Errorf("advance task %s: %w", t.ID, err)
-	}
-	r.exited(err)
-}
-
-// Busy reports whether any task is being advanced.
-func (r *Runner) Busy() bool {
+	defer r.exited()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.running) > 0
+	if err != nil && ctx.Err() == nil { // whoever cancelled has recorded why, or will recover
+		r.fault = fmt.Errorf("advance task %s: %w", t.ID, err)
+	}
+	r.running[t]()
+	delete(r.running, t)
+}
+
+// Status reports whether any task is being advanced. An error means that since
+// the last call a task was left running, for [Engine.Recover] to find.
+func (r *Runner) Status() (busy bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err, r.fault = r.fault, nil
+	return len(r.running) > 0, err
 }
 
 // Wait returns when every task's goroutine has.
 func (r *Runner) Wait() { r.group.Wait() }
 
-// Recover finds the calls that an earlier holder of the lease left running, and
-// returns the tasks that can go on.
-func (e *Engine) Recover(tx *storage.Tx) (running []record.Task, err error) {
+// Recover finds the calls that were left running, and starts again the tasks that
+// can go on. Call it only while no task of the conversation is being advanced.
+func (e *Engine) Recover(tx *storage.Tx) error {
 	open, err := tx.OpenTasks(tx.Context(), tx.Conversation().ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, t := range open {
 		if t.State != record.Running {
@@ -88,11 +87,9 @@ func (e *Engine) Recover(tx *storage.Tx) (running []record.Task, err error) {
 			}
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if t.State == record.Running {
-			running = append(running, t)
-		}
+		tx.Schedule(t)
 	}
-	return running, nil
+	return nil
 }

@@ -112,12 +112,12 @@ func (o *Outbox) Idle() bool {
 }
 
 // Run delivers until ctx ends or the lease is lost. It calls sent after each attempt.
-func (o *Outbox) Run(ctx context.Context, lease *storage.Lease, sent func()) error {
+func (o *Outbox) Run(ctx context.Context, lease *storage.Lease, sent func()) {
 	for ctx.Err() == nil {
 		p, wait := o.next(lease.Conversation().Channel, time.Now())
 		if p != nil {
-			if err := o.send(ctx, lease, p); err != nil {
-				return err
+			if held := o.send(ctx, lease, p); !held {
+				return
 			}
 			sent()
 			continue
@@ -128,5 +128,4 @@ func (o *Outbox) Run(ctx context.Context, lease *storage.Lease, sent func()) err
 		case <-ctx.Done():
 		}
 	}
-	return nil
 }

@@ -27,8 +27,8 @@ func Backoff(failures int, err error) time.Duration {
 	return min(firstBackoff<<min(failures-1, 10), maxBackoff)
 }
 
-// send makes one attempt at a parcel. It fails only if the lease is lost.
-func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) error {
+// send makes one attempt at a parcel. It reports whether the lease is still held.
+func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (held bool) {
 	o.mu.Lock()
 	sent := *p
 	p.stale, p.card.Urgent = false, false
@@ -49,9 +49,9 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) erro
 		if p.card.Task != "" {
 			p.rest = now.Add(max(o.pacer.limits.Quiet, restFactor*now.Sub(began)))
 		}
-		return nil
+		return true
 	case errors.Is(err, storage.ErrLeaseLost):
-		return err
+		return false
 	case isLimit:
 		o.pacer.refused(lease.Conversation().Channel, limited, now)
 	case ctx.Err() == nil:
@@ -59,7 +59,7 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) erro
 	}
 	p.failures++
 	p.stale, p.card.Urgent, p.retry = true, p.card.Urgent || sent.card.Urgent, now.Add(Backoff(p.failures, err))
-	return nil
+	return true
 }
 
 // put shows a copy of a parcel, and records in it and in storage what became of that.

@@ -1,0 +1,154 @@
+// Package bot joins platforms to the agent.
+//
+// An event is stored, then routed by its conversation's session, which also runs
+// that conversation's tasks and delivers its cards. A session lasts only while
+// there is work: a conversation that waits for a person is just rows.
+package bot
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/agent/policy"
+	"github.com/reprise/reprise/agent/replay"
+	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/agent/turn"
+	"github.com/reprise/reprise/agent/vault"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/bot/deliver"
+	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/bot/roles"
+	"github.com/reprise/reprise/bot/view"
+	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// sweepEvery is how often leases are renewed and orphaned work is looked for.
+const sweepEvery = time.Second
+
+// Parts is what a bot is made of.
+type Parts struct {
+	Config   *config.Config
+	Store    *storage.Store
+	Model    turn.Model // nil if none is configured
+	Tools    func(context.Context) tool.Catalog
+	Problems func() []error // see [command.Commands]
+	Rules    policy.Rules
+	Scrubber vault.Scrubber
+	Log      *slog.Logger
+}
+
+// Bot serves the conversations of the homes attached to it.
+type Bot struct {
+	Parts
+	commands *command.Commands
+	engine   *task.Engine
+	homes    map[record.Home]home
+
+	sessions sessions
+	sweeping sync.Mutex // so that a sweep ends only when all that was taken over has a session
+}
+
+type home struct {
+	platform chat.Platform
+	courier  *deliver.Courier
+}
+
+// New returns a bot with no homes.
+func New(parts Parts) *Bot {
+	b := &Bot{Parts: parts, homes: map[record.Home]home{}}
+	directory := &roles.Directory{Config: parts.Config, Person: b.person, Tools: parts.Tools}
+	g := &gate.Gate{Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Patience: parts.Config.ApprovalTimeout}
+	turns := &turn.Turns{Model: parts.Model, Gate: g, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls}
+	b.commands = &command.Commands{Gate: g, Roles: directory, Problems: parts.Problems}
+	b.engine = &task.Engine{Gate: g, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
+		record.Turn: turns.Driver,
+		record.Run:  replay.Driver,
+	}}
+	return b
+}
+
+// Attach has the bot serve a home through a platform, and returns the inbox for
+// that to feed. Attach every home before [Bot.Run], and feed them only within it.
+func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
+	cards := view.View{Rows: b.Store.Reader, Approvers: b.commands.Roles.Approvers}
+	b.homes[name] = home{platform, deliver.NewCourier(platform, cards, b.Log)}
+	return &inbox.Inbox{
+		Store: b.Store, Home: name, Scrubber: b.Scrubber,
+		Received: func(r storage.Receipt) { b.sessions.wake(r.Conversation, !r.Rested) },
+	}
+}
+
+func (b *Bot) person(ctx context.Context, user record.UserID) (chat.Person, error) {
+	for _, h := range b.homes {
+		if h.platform.Name() == user.Platform() {
+			return h.platform.Person(ctx, user)
+		}
+	}
+	return chat.Person{}, nil
+}
+
+// Run works until ctx ends or one of the given functions returns. It returns
+// after all of them and all its own goroutines have.
+func (b *Bot) Run(ctx context.Context, beside ...func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	b.sessions.open(func(id record.ConversationID, m mailbox, inherited bool) bool { return b.serve(ctx, id, m, inherited) })
+	defer b.sessions.close()
+
+	var group errgroup.Group
+	for _, run := range append(beside, b.keepSweeping) {
+		group.Go(func() error {
+			defer stop()
+			if err := run(ctx); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (b *Bot) keepSweeping(ctx context.Context) error {
+	for tick := time.Tick(sweepEvery); ; {
+		if err := b.sweep(ctx); err != nil && ctx.Err() == nil {
+			b.Log.Error("Could not reach the database; trying again", "error", err)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// sweep takes up the work that timers, other processes or a crash have left.
+func (b *Bot) sweep(ctx context.Context) error {
+	b.sweeping.Lock()
+	defer b.sweeping.Unlock()
+	held, err := b.Store.Sweep(ctx, time.Now(), func(c record.Conversation) bool {
+		_, mine := b.homes[c.Home]
+		return mine || c.Fleeting
+	})
+	for _, h := range held {
+		b.sessions.wake(h.ID, true)
+	}
+	return err
+}
+
+// Settled returns once all work has gone as far as it can without a person, and every card is delivered.
+func (b *Bot) Settled(ctx context.Context) error {
+	if err := b.sweep(ctx); err != nil {
+		return err
+	}
+	return b.sessions.quiet(ctx)
+}

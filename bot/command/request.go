@@ -1,0 +1,99 @@
+package command
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Request is something that one person has said to the bot.
+type Request struct {
+	*Commands
+	Lease    *storage.Lease
+	Event    chat.Event
+	Name     string // the author's, for the model
+	Standing gate.Standing
+}
+
+// tell answers the author. What answers a press or a slash command is shown only to them, as their act was.
+func (r *Request) tell(tx *storage.Tx, markdown, detail string) {
+	r.show(tx, record.Card{Kind: record.CardNotice, Notice: record.Notice{Markdown: markdown, Detail: r.Gate.Scrubber.Text(detail)}})
+}
+
+func (r *Request) show(tx *storage.Tx, card record.Card) {
+	card.ID, card.Urgent = record.NewID[record.CardID](), true
+	if r.Event.Invocation != nil {
+		card.Only = r.Event.Author
+	}
+	tx.Show(card)
+}
+
+// announce tells the whole thread.
+func announce(tx *storage.Tx, markdown string) {
+	tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: record.Notice{Markdown: markdown}})
+}
+
+// open gives a conversation that a slash command started a root to thread under.
+func (r *Request) open(tx *storage.Tx) {
+	if i := r.Event.Invocation; i != nil && tx.Conversation().Rootless() {
+		tx.Show(record.Card{
+			ID: "root", Kind: record.CardRoot, Urgent: true,
+			Notice: record.Notice{From: r.Event.Author, Markdown: "/" + i.Command, Detail: i.Text},
+		})
+	}
+}
+
+// reply is the effect that only answers.
+func (r *Request) reply(markdown, detail string) Effect {
+	return func(tx *storage.Tx) error {
+		r.tell(tx, markdown, detail)
+		return nil
+	}
+}
+
+// refuse answers what the author may not do, and records that they tried.
+func (r *Request) refuse(at record.CheckpointID, markdown string) Effect {
+	return func(tx *storage.Tx) error {
+		r.tell(tx, markdown, "")
+		return tx.Audit(record.Entry{Kind: record.EntryRefusal, Actor: r.Event.Author, Checkpoint: at, Reason: markdown})
+	}
+}
+
+func (r *Request) turnAway() Effect {
+	return r.refuse("", "Only members can use me here. An admin can add your id, "+r.id()+", to `members` in reprise.yaml.")
+}
+
+// needs says that the author lacks a role, and how they could get it.
+func (r *Request) needs(role record.Role, act string) string {
+	switch {
+	case len(r.Roles.Approvers(r.Event.Channel)) == 0:
+		return fmt.Sprintf("Nobody can %s, because no admin or approver is set. Your id is %s. To become an admin, set %s and restart Reprise.",
+			act, r.id(), code("REPRISE_ADMINS="+r.Event.Author.Local()))
+	case role == record.Admin:
+		return fmt.Sprintf("Only an admin can %s, so nothing has changed. Your id is %s.", act, r.id())
+	}
+	return fmt.Sprintf("Only an approver can %s, so nothing has changed. An admin can add your id, %s, to `approvers` in reprise.yaml.", act, r.id())
+}
+
+func (r *Request) id() string { return code(r.Event.Author.Local()) }
+
+// code makes a Markdown code span that text cannot break out of.
+func code[S ~string](text S) string {
+	return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "`", "'")), " "))
+}
+
+// Then does the effects in order.
+func Then(effects ...Effect) Effect {
+	return func(tx *storage.Tx) error {
+		for _, effect := range effects {
+			if err := effect(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

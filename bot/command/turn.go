@@ -1,0 +1,156 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// maxQueued is how many requests may wait behind a turn.
+const maxQueued = 20
+
+// Say handles words that are not a command.
+func (r *Request) Say(text string) Effect {
+	if r.Standing.Role < record.Member {
+		return r.turnAway()
+	}
+	return func(tx *storage.Tx) error {
+		c := tx.Edit()
+		c.Hear(record.Speaker{User: r.Event.Author})
+		usable := r.Gate.Rules.Plannable(r.Standing.Tools)
+		if len(usable) == 0 && c.Mode != record.ModeChat {
+			r.tell(tx, fmt.Sprintf("No tools are available to you here, so %s mode can do nothing. "+
+				"Use `!chat`, or ask an admin to list this channel under `channels` in reprise.yaml.", c.Mode), "")
+			return nil
+		}
+		words := cmp.Or(strings.TrimSpace(text+"\n\n"+r.Event.Attached), "(a mention with no text)")
+		message := record.Message{At: tx.Now(), Author: r.Event.Author, Name: r.Name, Text: words}
+		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: c.Mode, Level: c.Level}
+		if len(usable) > 0 {
+			turn.Tools = r.Gate.Rules.Offered(c.Mode, r.Standing.Tools).Pins()
+		}
+		r.open(tx)
+		return r.place(tx, turn, message)
+	}
+}
+
+func start(tx *storage.Tx, turn record.Task, message record.Message) error {
+	if err := tx.Say("", message); err != nil {
+		return err
+	}
+	return tx.AddTask(&turn)
+}
+
+// place fits a request in with what is under way.
+func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message) error {
+	open, err := tx.OpenTasks(tx.Context(), tx.Conversation().ID)
+	if err != nil {
+		return err
+	}
+	if len(open) == 0 {
+		return start(tx, turn, message)
+	}
+	waits, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
+	if err != nil {
+		return err
+	}
+	waits = slices.DeleteFunc(waits, func(c record.Checkpoint) bool { return !c.Kind.HoldsTask() })
+	if len(waits) > 0 {
+		announce(tx, "Words decide nothing. Use the buttons, or type the command:\n"+waiting(waits))
+	}
+
+	state := survey(open, waits)
+	switch {
+	case state.working && state.queued >= maxQueued:
+		r.tell(tx, fmt.Sprintf("%d requests are queued already. Send this again when they are done, or `!stop` them.", maxQueued), "")
+		return nil
+	case state.working:
+		turn.Queued = &message
+		return tx.AddTask(&turn)
+	case slices.Contains(state.held, turn.Actor):
+		return tx.Say("", message) // their own turn reads it when it goes on
+	case len(state.held) > 0:
+		// Nothing may change under the feet of the turn that waits.
+		turn.Mode, turn.Level = record.ModeChat, record.LevelManual
+		turn.Tools = r.Gate.Rules.Offered(turn.Mode, r.Gate.Rules.Plannable(r.Standing.Tools)).Pins()
+	}
+	return start(tx, turn, message)
+}
+
+// turns sums up a conversation's open turns.
+type turns struct {
+	working bool
+	held    []record.UserID // the actors of those that wait for a person
+	queued  int
+}
+
+func survey(open []record.Task, waits []record.Checkpoint) (s turns) {
+	held := map[record.TaskID]bool{}
+	for _, t := range open {
+		if slices.ContainsFunc(waits, func(c record.Checkpoint) bool { return c.Task == t.ID }) {
+			held[t.Root] = true
+		}
+	}
+	for _, t := range open {
+		switch {
+		case t.Queued != nil:
+			s.queued++
+		case !task.InProgress(t):
+		case held[t.ID]:
+			s.held = append(s.held, t.Actor)
+		default:
+			s.working = true
+		}
+	}
+	return s
+}
+
+func (r *Request) stop(_ context.Context, text string) (Effect, error) {
+	return func(tx *storage.Tx) error {
+		stopped, err := r.stopAll(tx)
+		switch {
+		case err != nil:
+			return err
+		case text != "":
+			return r.Say(text)(tx)
+		case stopped == 0:
+			r.tell(tx, "Nothing is running here.", "")
+		}
+		return nil
+	}, nil
+}
+
+func (r *Request) stopAll(tx *storage.Tx) (int, error) {
+	return task.Stop(tx, r.Event.Author, "", func(record.Task) bool { return true })
+}
+
+func (r *Request) reset(_ context.Context, text string) (Effect, error) {
+	return func(tx *storage.Tx) error {
+		if _, err := r.stopAll(tx); err != nil {
+			return err
+		}
+		offers, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
+		if err != nil {
+			return err
+		}
+		for _, offer := range offers {
+			if err := task.Settle(tx, offer, task.Decision{State: record.Cancelled, By: r.Event.Author}); err != nil {
+				return err
+			}
+		}
+		c := tx.Edit()
+		c.Forgotten = c.Said
+		r.open(tx)
+		announce(tx, "Starting afresh: the model no longer sees what was said here. "+settings(*c))
+		if text != "" {
+			return r.Say(text)(tx)
+		}
+		return nil
+	}, nil
+}

@@ -1,0 +1,120 @@
+// Package inbox stores what platforms hear, and later routes each item exactly once.
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/reprise/reprise/agent/vault"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// item is one entry of a conversation's inbox. An empty one is from a timer.
+type item struct {
+	Event *chat.Event `json:"event,omitempty"`
+	Plan  *Plan       `json:"plan,omitempty"` // what the event's author asks to run
+}
+
+// Plan is a plan that was handed in from outside any workspace.
+type Plan struct {
+	Source []byte            `json:"source"`
+	Inputs map[string]string `json:"inputs,omitempty"`
+}
+
+// Inbox is the [chat.Inbox] of one home.
+type Inbox struct {
+	Store    *storage.Store
+	Home     record.Home
+	Fleeting bool // see [record.Conversation]
+	Scrubber vault.Scrubber
+	Received func(storage.Receipt) // must not block
+}
+
+// Commit implements [chat.Inbox]. What is neither addressed to the bot nor said
+// in one of its threads is not stored.
+func (in *Inbox) Commit(ctx context.Context, batch chat.Batch) error {
+	arrivals := make([]storage.Arrival, 0, len(batch.Events))
+	for _, event := range batch.Events {
+		if a := in.arrival(item{Event: &event}); !a.Overheard || event.Thread != "" {
+			arrivals = append(arrivals, a)
+		}
+	}
+	if len(arrivals) == 0 && batch.Cursor == "" {
+		return nil
+	}
+	return in.receive(ctx, batch.Cursor, arrivals)
+}
+
+// Submit stores the request of an event's author to run a plan.
+func (in *Inbox) Submit(ctx context.Context, event chat.Event, p Plan) error {
+	p.Source = []byte(in.Scrubber.Text(string(p.Source)))
+	for name, value := range p.Inputs {
+		p.Inputs[name] = in.Scrubber.Text(value)
+	}
+	return in.receive(ctx, "", []storage.Arrival{in.arrival(item{&event, &p})})
+}
+
+func (in *Inbox) receive(ctx context.Context, cursor string, arrivals []storage.Arrival) error {
+	receipts, err := in.Store.Receive(ctx, in.Home, cursor, arrivals)
+	for _, receipt := range receipts {
+		in.Received(receipt)
+	}
+	return err
+}
+
+func (in *Inbox) arrival(it item) storage.Arrival {
+	e := it.Event
+	scrub(in.Scrubber, e)
+	invocation, invoked := invocationOf(*e, called(*e))
+	a := storage.Arrival{
+		To:        record.Conversation{Channel: e.Channel, Thread: e.Thread, Direct: e.Direct, Home: in.Home, Fleeting: in.Fleeting},
+		Overheard: !invoked && !called(*e),
+		Key:       e.Key,
+	}
+	if !e.Direct {
+		a.To.Thread = cmp.Or(e.Thread, e.Message)
+	}
+	if invoked {
+		a.Code = command.CodeOf(invocation)
+	}
+	a.Body, _ = json.Marshal(it) // nothing in it can fail to encode
+	return a
+}
+
+func scrub(s vault.Scrubber, e *chat.Event) {
+	e.Text, e.Attached = s.Text(e.Text), s.Text(e.Attached)
+	if i := e.Invocation; i != nil {
+		e.Invocation = &chat.Invocation{Command: s.Text(i.Command), Text: s.Text(i.Text)}
+	}
+}
+
+// called reports whether a person turned to the bot in so many words.
+func called(e chat.Event) bool { return !e.Bot && (e.Direct || e.Mentioned) }
+
+func invocationOf(e chat.Event, addressed bool) (chat.Invocation, bool) {
+	switch {
+	case e.Bot:
+		return chat.Invocation{}, false
+	case e.Invocation != nil:
+		return *e.Invocation, true
+	}
+	return command.Parse(e.Text, addressed)
+}
+
+// Cursor implements [chat.Inbox].
+func (in *Inbox) Cursor(ctx context.Context) (string, error) { return in.Store.Cursor(ctx, in.Home) }
+
+// Threads implements [chat.Inbox].
+func (in *Inbox) Threads(ctx context.Context, since time.Time) ([]chat.Thread, error) {
+	conversations, err := in.Store.Conversations(ctx, in.Home, since)
+	threads := make([]chat.Thread, len(conversations))
+	for i, c := range conversations {
+		threads[i] = chat.Thread{Channel: c.Channel, Root: c.Thread}
+	}
+	return threads, err
+}

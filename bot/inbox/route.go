@@ -1,0 +1,142 @@
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Router decides what each item in a conversation's inbox is: a command, a request or context.
+type Router struct {
+	Commands *command.Commands
+	Platform chat.Platform
+	Lease    *storage.Lease
+}
+
+// Drain routes the unread items in order. After an error, the item that met it is still unread.
+func (r Router) Drain(ctx context.Context) error {
+	for {
+		unread, more, err := r.Lease.Unread(ctx)
+		if err != nil {
+			return err
+		}
+		for _, body := range unread {
+			effects, err := r.route(ctx, body)
+			if err != nil {
+				return err
+			}
+			routed := func(tx *storage.Tx) error {
+				tx.Edit().Routed++
+				return nil
+			}
+			if err := r.Lease.Write(ctx, command.Then(append(effects, routed)...)); err != nil {
+				return err
+			}
+		}
+		if !more {
+			return nil
+		}
+	}
+}
+
+func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effect, error) {
+	var it item
+	if err := json.Unmarshal(body, &it); err != nil {
+		return nil, fmt.Errorf("read an inbox item: %w", err)
+	}
+	if it.Event == nil {
+		return []command.Effect{task.Expire}, nil
+	}
+	e, c := *it.Event, r.Lease.Conversation()
+	addressed := called(e) || !e.Bot && alone(c, e.Author)
+	invocation, invoked := invocationOf(e, addressed)
+	if !addressed && !invoked {
+		if !c.Engaged() { // it will be read with the thread's history
+			return nil, nil
+		}
+		return []command.Effect{r.context(ctx, e)}, nil
+	}
+
+	request := &command.Request{Commands: r.Commands, Lease: r.Lease, Event: e}
+	person, err := r.Platform.Person(ctx, e.Author)
+	if err != nil {
+		return nil, err
+	}
+	request.Name = person.Name
+	if request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author); err != nil {
+		return nil, err
+	}
+	var effects []command.Effect
+	if !c.Engaged() && request.Standing.Role >= record.Member {
+		if effects, err = r.engage(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+
+	var effect command.Effect
+	switch {
+	case it.Plan != nil:
+		effect = request.Run(it.Plan.Source, it.Plan.Inputs)
+	case invoked:
+		effect, err = request.Do(ctx, invocation)
+	default:
+		effect = request.Say(e.Text)
+	}
+	return append(effects, effect), err
+}
+
+// alone reports whether user is the only person who has spoken with the bot.
+func alone(c record.Conversation, user record.UserID) bool {
+	return c.Engaged() && !slices.ContainsFunc(c.Speakers, func(s record.Speaker) bool { return !s.Bot && s.User != user })
+}
+
+// engage starts a conversation with the channel's defaults, and with what its thread holds already.
+func (r Router) engage(ctx context.Context, e chat.Event) ([]command.Effect, error) {
+	effects := []command.Effect{func(tx *storage.Tx) error {
+		c := tx.Edit()
+		c.Mode, c.Level = r.Commands.Roles.Defaults(c.Channel)
+		c.Hear(record.Speaker{User: e.Author})
+		return nil
+	}}
+	if e.Thread == "" {
+		return effects, nil
+	}
+	history, err := r.Platform.History(ctx, e.Channel, e.Thread, e.Message)
+	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
+		note := record.Message{Text: "The earlier messages of this thread could not be read: " + refused.Reason}
+		return append(effects, func(tx *storage.Tx) error { return tx.Say("", note) }), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, earlier := range history {
+		scrub(r.Commands.Gate.Scrubber, &earlier)
+		effects = append(effects, r.context(ctx, earlier))
+	}
+	return effects, nil
+}
+
+// context adds words that were not addressed to the bot to the transcript.
+func (r Router) context(ctx context.Context, e chat.Event) command.Effect {
+	m := record.Message{Author: e.Author, Name: "a bot", Text: strings.TrimSpace(e.Text + "\n\n" + e.Attached), Context: true}
+	if !e.Bot {
+		person, _ := r.Platform.Person(ctx, e.Author) // without a name, the id is shown
+		m.Name = person.Name
+	}
+	return func(tx *storage.Tx) error {
+		if m.Text == "" {
+			return nil
+		}
+		tx.Edit().Hear(record.Speaker{User: e.Author, Bot: e.Bot})
+		return tx.Say("", m)
+	}
+}
