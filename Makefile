@@ -1,0 +1,15 @@
+.PHONY: build run test lint
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/reprise ./cmd/reprise
+
+run: build
+	@bin/reprise chat
+
+test:
+	go test ./...
+
+lint:
+	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	go vet ./...
+	golangci-lint run

@@ -1,0 +1,158 @@
+// Package batch replays one plan from start to end, for a command line.
+//
+// It is a client of the bot like any other: it sends the same commands as a
+// person would, so it can do nothing that the gate would not let them.
+package batch
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/agent/replay"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/storage/record"
+)
+
+// Job is one replay, in a conversation of its own.
+type Job struct {
+	Inbox   *inbox.Inbox
+	Settled func(context.Context) error
+	Thread  chat.Thread
+	User    record.UserID
+	// Confirm asks for a signature or an approval. An error is a refusal, and says why.
+	Confirm func(context.Context) error
+}
+
+// Status is how a replay or a step ended: a [record.State] or one of these.
+type Status string
+
+// The statuses that are not states.
+const (
+	Invalid Status = "invalid" // the plan or its inputs
+	Refused Status = "refused" // a signature or an approval
+	NotRun  Status = "not_run" // a step
+)
+
+// Result is what `reprise run --json` prints.
+type Result struct {
+	Status Status `json:"status"`
+	Error  string `json:"error,omitempty"`
+	Steps  []Step `json:"steps"`
+}
+
+// Step is what became of one step.
+type Step struct {
+	ID     plan.StepID     `json:"id"`
+	Status Status          `json:"status"`
+	Output json.RawMessage `json:"output"`
+	Error  string          `json:"error,omitempty"`
+}
+
+// Run replays the plan. When ctx ends it stops the run, and still returns the result.
+func (j Job) Run(ctx context.Context, p inbox.Plan) (Result, error) {
+	lasting := context.WithoutCancel(ctx)
+	if err := j.Inbox.Submit(lasting, j.event("run", ""), p); err != nil {
+		return Result{}, err
+	}
+	c, err := j.Inbox.Store.ConversationAt(lasting, j.Thread.Channel, j.Thread.Root)
+	if err != nil {
+		return Result{}, err
+	}
+	refusal, err := j.attend(ctx, c.ID)
+	if ctx.Err() != nil {
+		err = errors.Join(j.send(lasting, "stop", ""), j.Settled(lasting))
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := j.result(lasting, c)
+	if refusal != "" {
+		result.Status, result.Error = Refused, refusal
+	}
+	return result, err
+}
+
+// attend decides each checkpoint as it comes, and returns why it refused one, if it did.
+func (j Job) attend(ctx context.Context, id record.ConversationID) (refusal string, err error) {
+	var decided record.CheckpointID
+	for {
+		if err := j.Settled(ctx); err != nil {
+			return "", err
+		}
+		open, err := j.Inbox.Store.OpenCheckpoints(ctx, id)
+		if err != nil || len(open) == 0 {
+			return refusal, err
+		}
+		c, verb := open[0], "deny"
+		switch {
+		case c.ID == decided:
+			return "The decision was not accepted.", nil
+		case c.Kind == record.AskUnknown: // going on takes a person who has looked
+		case c.Kind == record.AskQuestion:
+			refusal = "A step asks a question, which can be answered only in chat."
+		case c.TwoPerson:
+			refusal = "The config asks for a second person's approval. Run the plan in chat, where someone else can give it."
+		default:
+			if err := j.Confirm(ctx); err != nil {
+				refusal = err.Error()
+			} else {
+				verb = "approve"
+			}
+		}
+		decided = c.ID
+		if err := j.send(ctx, verb, string(c.Code)); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (j Job) send(ctx context.Context, command, text string) error {
+	return j.Inbox.Commit(ctx, chat.Batch{Events: []chat.Event{j.event(command, text)}})
+}
+
+func (j Job) event(command, text string) chat.Event {
+	return chat.Event{
+		Key: rand.Text(), Channel: j.Thread.Channel, Thread: j.Thread.Root, Direct: true, Author: j.User,
+		Invocation: &chat.Invocation{Command: command, Text: text},
+	}
+}
+
+func (j Job) result(ctx context.Context, c record.Conversation) (Result, error) {
+	rows, result := j.Inbox.Store.Reader, Result{Status: Invalid, Steps: []Step{}}
+	offers, err := rows.Offers(ctx, c.ID)
+	if err != nil || len(offers) == 0 {
+		return result, err
+	}
+	p, err := replay.Offered(ctx, rows, c.Channel, offers[0])
+	if err != nil {
+		return result, err
+	}
+	for _, step := range p.Steps {
+		result.Steps = append(result.Steps, Step{ID: step.ID, Status: NotRun})
+	}
+	tasks, err := rows.Tasks(ctx, c.ID)
+	if err != nil || len(tasks) == 0 {
+		result.Status = Refused
+		return result, err
+	}
+	result.Status, result.Error = Status(tasks[0].State), tasks[0].Reason
+	calls, err := rows.Calls(ctx, tasks[0].ID, 0)
+	for i, call := range calls {
+		step := &result.Steps[i]
+		step.Status, step.Error = Status(call.State), call.Reason
+		if call.Output != "" {
+			if step.Output, err = rows.Output(ctx, call.Output); err != nil {
+				return result, err
+			}
+		}
+	}
+	if slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Denied }) {
+		result.Status = Refused
+	}
+	return result, err
+}

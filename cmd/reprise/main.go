@@ -1,0 +1,97 @@
+// Reprise is a chat-ops agent: explore once with a model, review the plan, and replay it without one.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/reprise/reprise/agent/confine"
+	"github.com/reprise/reprise/config"
+)
+
+type commandLine struct {
+	globals
+
+	Chat    chatCommand    `cmd:"" help:"Talk to the bot in this terminal."`
+	Serve   serveCommand   `cmd:"" help:"Connect to each platform that has credentials."`
+	Run     runCommand     `cmd:"" help:"Replay a plan file, with no model."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+type globals struct {
+	Config string `placeholder:"FILE" help:"The config file. Default: REPRISE_CONFIG, or reprise.yaml in your config folder."`
+}
+
+func (g globals) load() (*config.Config, error) {
+	c, err := config.Load(g.Config, os.Getenv)
+	return c, invalid(err)
+}
+
+// The exit codes.
+const (
+	exitFailed  = 1
+	exitInvalid = 2 // or refused
+)
+
+// exitError ends the program with a code. If it wraps nothing, the cause has been shown.
+type exitError struct {
+	error
+	code int
+}
+
+// invalid marks an error in what the user gave.
+func invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{err, exitInvalid}
+}
+
+func main() {
+	confine.Init()
+	err := run(os.Args[1:])
+	if err == nil {
+		return
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		exit = &exitError{err, exitFailed}
+	}
+	if exit.error != nil {
+		fmt.Fprintln(os.Stderr, "reprise:", exit.error)
+	}
+	os.Exit(exit.code)
+}
+
+func run(args []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("reprise"), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Description("Explore once with a model. Review the plan. Replay it without one."))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return invalid(fmt.Errorf("%w; see reprise --help", err))
+	}
+	return command.Run(line.globals)
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	info, _ := debug.ReadBuildInfo() // a module build always has it
+	_, err := fmt.Println("reprise", info.Main.Version)
+	return err
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/reprise/reprise/adapters/console"
+	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/bot/batch"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/storage/record"
+)
+
+type runCommand struct {
+	Plan  string   `arg:"" help:"A plan file, in YAML or JSON."`
+	Input []string `short:"i" sep:"none" placeholder:"NAME=VALUE" help:"A value for one of the plan's inputs. Repeat it for each."`
+	Yes   bool     `short:"y" help:"Approve as the local admin, without asking."`
+	JSON  bool     `help:"Print the result as JSON, and the progress to standard error."`
+}
+
+func (r runCommand) Run(ctx context.Context, g globals) error {
+	p, err := r.read()
+	if err != nil {
+		return invalid(err)
+	}
+	l, err := openLocal(ctx, g)
+	if err != nil {
+		return err
+	}
+	out := os.Stdout
+	if r.JSON {
+		out = os.Stderr
+	}
+	home := "run-" + record.NewID[record.Home]()
+	log := console.NewLog(console.Config{In: os.Stdin, Out: out, User: l.user}, os.Stderr)
+	job := batch.Job{
+		Inbox: l.Attach(home, log), Settled: l.Settled, Confirm: log.Confirm,
+		Thread: chat.Thread{Channel: l.channel, Root: chat.MessageID(home)}, User: l.user,
+	}
+	job.Inbox.Fleeting = true
+	if r.Yes {
+		job.Confirm = func(context.Context) error { return nil }
+	}
+
+	var result batch.Result
+	// The bot outlasts a signal, to record the stop.
+	if err := l.run(context.WithoutCancel(ctx), func(context.Context) (err error) {
+		result, err = job.Run(ctx, p)
+		return err
+	}); err != nil {
+		return err
+	}
+	return r.report(result)
+}
+
+func (r runCommand) read() (p inbox.Plan, err error) {
+	if p.Inputs, err = command.Inputs(r.Input); err != nil {
+		return p, err
+	}
+	file, err := os.Open(r.Plan)
+	if err == nil {
+		defer file.Close()
+		p.Source, err = io.ReadAll(io.LimitReader(file, plan.MaxBytes+1))
+	}
+	if err != nil {
+		return p, fmt.Errorf("%w; give the path of a plan file", err)
+	}
+	return p, nil
+}
+
+func (r runCommand) report(result batch.Result) error {
+	if r.JSON {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(result); err != nil {
+			return err
+		}
+	}
+	switch result.Status {
+	case batch.Status(record.Done):
+		return nil
+	case batch.Refused, batch.Invalid:
+		if result.Error != "" {
+			return invalid(errors.New(result.Error))
+		}
+		return &exitError{code: exitInvalid}
+	default:
+		return &exitError{code: exitFailed}
+	}
+}

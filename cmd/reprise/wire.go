@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"regexp"
+
+	"github.com/reprise/reprise/agent/model"
+	"github.com/reprise/reprise/agent/policy"
+	"github.com/reprise/reprise/agent/vault"
+	"github.com/reprise/reprise/bot"
+	"github.com/reprise/reprise/bot/roles"
+	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/storage"
+)
+
+// app is a bot with what it runs on.
+type app struct {
+	*bot.Bot
+	tools *toolbox
+}
+
+// open wires a bot. The caller closes its Store.
+func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error) {
+	tools, err := newToolbox(c, log)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	parts := bot.Parts{Config: c, Tools: tools.catalog, Problems: tools.problems, Scrubber: vault.NewScrubber(secrets(c)...), Log: log}
+	if parts.Rules, err = rules(c); err != nil {
+		return nil, invalid(err)
+	}
+	if m := c.Model; m.Name != "" {
+		parts.Model, err = model.New(model.Config{
+			BaseURL: m.BaseURL, APIKey: m.APIKey, Name: m.Name, API: model.API(m.API), AzureAPIVersion: m.AzureAPIVersion,
+			ReasoningEffort: m.ReasoningEffort, MaxTokens: m.MaxTokens, MaxCompletionTokens: m.MaxCompletionTokens, Timeout: m.Timeout,
+		})
+		if err != nil {
+			return nil, invalid(err)
+		}
+	}
+	if parts.Store, err = storage.Open(ctx, storage.Config{Dir: roles.StateDir(c), URL: c.DatabaseURL, Log: log}); err != nil {
+		return nil, err
+	}
+	return &app{bot.New(parts), tools}, nil
+}
+
+// run has the bot and its tools work until one of the functions returns, and then closes the database.
+func (a *app) run(ctx context.Context, beside ...func(context.Context) error) error {
+	return errors.Join(a.Run(ctx, append(beside, a.tools.servers.Run)...), a.Store.Close())
+}
+
+func rules(c *config.Config) (policy.Rules, error) {
+	rules := policy.Rules{}
+	for name, r := range c.Tools {
+		rule := policy.Rule{Effect: r.Effect, Deny: r.Deny, Approval: r.Approval}
+		if r.When != "" {
+			var err error
+			if rule.When, err = policy.ParseCondition(r.When); err != nil {
+				return nil, fmt.Errorf("tools.%s.when: %w", name, err)
+			}
+		}
+		rules[name] = rule
+	}
+	return rules, nil
+}
+
+// secrets lists the bot's own credentials, and those that it hands to MCP servers.
+func secrets(c *config.Config) []string {
+	secretName := regexp.MustCompile(`(?i)key|token|secret|pass|credential|auth`)
+	values := []string{c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL)}
+	for _, server := range c.MCP {
+		for name, value := range server.Env {
+			if values = append(values, password(value)); secretName.MatchString(name) {
+				values = append(values, value)
+			}
+		}
+	}
+	return values
+}
+
+// password is that of a URL, if it has one.
+func password(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	if password, ok := u.User.Password(); ok {
+		return password
+	}
+	return u.Query().Get("password")
+}
