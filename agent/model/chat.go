@@ -40,7 +40,7 @@ func (c *Config) chatRequest(tools []openai.Tool, toolChoice any) openai.ChatCom
 		Model:               c.Name,
 		Tools:               tools,
 		ToolChoice:          toolChoice,
-		MaxTokens:           c.MaxTokens,
+		MaxTokens:           c.MaxTokens, //nolint:staticcheck // Ollama reads no other
 		MaxCompletionTokens: c.MaxCompletionTokens,
 		ReasoningEffort:     c.ReasoningEffort,
 		StreamOptions:       &openai.StreamOptions{IncludeUsage: true},
