@@ -20,11 +20,11 @@ type broker []string
 
 // notification is struct seccomp_notif.
 type notification struct {
-	id         uint64
-	pid, flags uint32
-	call, arch uint32
-	_          uint64
-	args       [6]uint64
+	id      uint64
+	pid, _  uint32
+	call, _ uint32
+	_       uint64
+	args    [6]uint64
 }
 
 // response is struct seccomp_notif_resp.

@@ -40,5 +40,6 @@ func (c *Capture) String() string {
 		head = head[:end]
 	}
 	tail = tail[bytes.IndexByte(bytes.TrimRight(tail, "\n"), '\n')+1:]
+	head, tail = bytes.ToValidUTF8(head, nil), bytes.ToValidUTF8(tail, nil) // a cut may split a character
 	return fmt.Sprintf("%s\n[%d of %d bytes left out]\n%s", head, c.total-len(head)-len(tail), c.total, tail)
 }

@@ -48,6 +48,9 @@ func Run(ctx context.Context, dir string, c Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if _, err := os.Stat(dir); dir != "" && err != nil { // Start would blame the program
+		return 0, fmt.Errorf("find the folder to run in: %w", err)
+	}
 	return c.supervise(ctx, &exec.Cmd{Path: path, Args: c.Argv, Env: environ, Dir: dir})
 }
 
