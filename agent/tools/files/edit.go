@@ -30,10 +30,13 @@ func (wr *writer) editTool() *tool.Tool {
 				return writeOutput{}, err
 			}
 			after, err := substitute(before, args.Old, args.New)
+			if err == nil {
+				err = replace(w, path, info, after)
+			}
 			if err != nil {
 				return writeOutput{}, err
 			}
-			return writeOutput{diff(path, before, after)}, replace(w, path, info, after)
+			return writeOutput{diff(path, before, after)}, nil
 		})
 	})
 	t.Assess = assess

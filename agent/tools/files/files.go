@@ -1,7 +1,7 @@
 // Package files holds the tools that read and write a workspace's files.
 //
-// A result is whole or the call fails. Plans pass results on with nobody
-// watching, so a part must never pass for the whole.
+// A call that passes a limit fails, and a search counts what it could not read.
+// Plans pass results on with nobody watching, so a part must never pass for the whole.
 package files
 
 import (

@@ -18,6 +18,7 @@ import (
 const (
 	maxGlob       = 1024
 	maxGlobBraces = 4
+	maxGlobCommas = 32
 )
 
 type findArgs struct {
@@ -26,8 +27,9 @@ type findArgs struct {
 }
 
 type findOutput struct {
-	Text  string         `json:"text"`
-	Paths []confine.Path `json:"paths"`
+	Text    string         `json:"text"`
+	Paths   []confine.Path `json:"paths"`
+	Skipped int            `json:"skipped"`
 }
 
 func findTool() *tool.Tool {
@@ -52,7 +54,7 @@ func find(ctx context.Context, w *confine.Workspace, dir confine.Path, glob stri
 		fmt.Fprintln(&text, shown(path))
 		return nil
 	})
-	return findOutput{text.String() + unreadable.note(), paths}, err
+	return findOutput{text.String() + unreadable.note(), paths, len(unreadable)}, err
 }
 
 // skipped lists what a search could not read.
@@ -62,7 +64,7 @@ func (s skipped) note() string {
 	if len(s) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("[%d unreadable paths were not searched, such as %s]\n", len(s), shown(s[0]))
+	return fmt.Sprintf("[not searched: %d binary or unreadable paths, such as %s]\n", len(s), shown(s[0]))
 }
 
 // walk visits what matches glob under top, folders aside, in order of name. It
@@ -108,8 +110,8 @@ func walk(ctx context.Context, w *confine.Workspace, top confine.Path, glob stri
 // matcher follows .gitignore: a glob with no slash matches at any depth.
 func matcher(glob string) (func(string) bool, error) {
 	switch {
-	case len(glob) > maxGlob || strings.Count(glob, "{") > maxGlobBraces:
-		return nil, fmt.Errorf("a glob has at most %d bytes and %d pairs of braces", maxGlob, maxGlobBraces)
+	case len(glob) > maxGlob || strings.Count(glob, "{") > maxGlobBraces || strings.Count(glob, ",") > maxGlobCommas:
+		return nil, fmt.Errorf("a glob has at most %d bytes, %d pairs of braces and %d commas", maxGlob, maxGlobBraces, maxGlobCommas)
 	case glob == "" || !doublestar.ValidatePattern(glob):
 		return nil, fmt.Errorf("%q is not a glob; write one like *.go or cmd/**/*.{yml,yaml}", glob)
 	case strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "../"):

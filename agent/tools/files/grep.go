@@ -33,6 +33,7 @@ type grepArgs struct {
 type grepOutput struct {
 	Text    string  `json:"text"`
 	Matches []match `json:"matches"`
+	Skipped int     `json:"skipped"`
 }
 
 type match struct {
@@ -60,7 +61,7 @@ func grepTool() *tool.Tool {
 			if errors.Is(err, syscall.EISDIR) {
 				err = s.folder(ctx, path, cmp.Or(args.Glob, "*"))
 			}
-			return grepOutput{s.text.String(), s.matches}, err
+			return grepOutput{s.text.String() + s.skipped.note(), s.matches, len(s.skipped)}, err
 		})
 	})
 }
@@ -70,10 +71,10 @@ type search struct {
 	pattern   *regexp.Regexp
 	text      strings.Builder
 	matches   []match
+	skipped   skipped
 }
 
 func (s *search) folder(ctx context.Context, dir confine.Path, glob string) error {
-	var files skipped
 	folders, err := walk(ctx, s.workspace, dir, glob, func(path confine.Path, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() {
 			return nil
@@ -82,12 +83,12 @@ func (s *search) folder(ctx context.Context, dir confine.Path, glob string) erro
 		if errors.Is(err, errTooManyMatches) {
 			return err
 		}
-		if err != nil && !errors.Is(err, errBinary) {
-			files = append(files, path)
+		if err != nil {
+			s.skipped = append(s.skipped, path)
 		}
 		return ctx.Err()
 	})
-	s.text.WriteString(append(folders, files...).note())
+	s.skipped = append(s.skipped, folders...)
 	return err
 }
 

@@ -58,7 +58,7 @@ func list(w *confine.Workspace, dir confine.Path) (listOutput, error) {
 	var text strings.Builder
 	entries := make([]entry, len(infos))
 	for i, info := range infos {
-		e, mark := entry{Path: dir.Join(info.Name()), Type: typeOther}, ""
+		e, mark := entry{Path: dir.Join(info.Name())}, ""
 		switch info.Mode().Type() {
 		case 0:
 			e.Type, e.Size = typeFile, info.Size()
@@ -66,6 +66,8 @@ func list(w *confine.Workspace, dir confine.Path) (listOutput, error) {
 			e.Type, mark = typeFolder, "/"
 		case fs.ModeSymlink:
 			e.Type = typeSymlink
+		default:
+			e.Type = typeOther
 		}
 		entries[i] = e
 		fmt.Fprintln(&text, shown(e.Path)+mark)

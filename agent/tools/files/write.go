@@ -57,18 +57,19 @@ func (wr *writer) writeTool() *tool.Tool {
 
 func write(w *confine.Workspace, path confine.Path, content string) (writeOutput, error) {
 	before, info, err := load(w, path)
-	var change string
+	opaque := errors.Is(err, errBinary) || errors.Is(err, errTooLarge)
+	if err == nil || opaque || errors.Is(err, fs.ErrNotExist) {
+		err = replace(w, path, info, content)
+	}
 	switch {
-	case errors.Is(err, errBinary) || errors.Is(err, errTooLarge):
-		change = fmt.Sprintf("Replaced %s, which was %d bytes and binary or too large to compare.\n", shown(path), info.Size())
-	case errors.Is(err, fs.ErrNotExist):
-		change = udiff.Unified(os.DevNull, "b/"+shown(path), "", content)
 	case err != nil:
 		return writeOutput{}, err
-	default:
-		change = diff(path, before, content)
+	case opaque:
+		return writeOutput{fmt.Sprintf("Replaced %s, which was %d bytes and binary or too large to compare.\n", shown(path), info.Size())}, nil
+	case info == nil:
+		return writeOutput{udiff.Unified(os.DevNull, "b/"+shown(path), "", content)}, nil
 	}
-	return writeOutput{change}, replace(w, path, info, content)
+	return writeOutput{diff(path, before, content)}, nil
 }
 
 func diff(path confine.Path, before, after string) string {
