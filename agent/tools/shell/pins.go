@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,101 +15,101 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// Limits of the search for scripts. Past any but the last, the pins are incomplete.
+// Limits of the search for scripts. Past any of them, the pins are incomplete.
 const (
 	maxPins    = 1000
-	maxDirs    = 64        // folders that the command may run in
-	maxSteps   = 200_000   // names looked up, and commands and words read
+	maxSteps   = 100_000   // names looked up, and entries matched against globs
 	maxHashed  = 512 << 20 // bytes of all pinned files
-	maxScanned = 1 << 20   // bytes of a file that is searched for more scripts
+	maxScanned = 1 << 20   // bytes of all the code that is read
 )
 
-// pins finds and hashes the workspace files that a command may run.
-//
-// It does not trace control flow: every name is tried in every folder that the
-// command may enter, which pins too much rather than too little.
+// maxName is the longest path that the system takes.
+const maxName = 4096
+
+// pins finds and hashes the workspace files that a command may run. Every name
+// is tried in every folder that is named, which pins too much rather than too little.
 type pins struct {
-	workspace  *confine.Workspace
-	digests    map[string]record.Digest
-	incomplete bool
+	reader
+	workspace *confine.Workspace
+	dirs      []confine.Path
+	tried     map[attempt]use
+	read      map[confine.Path]bool
 
-	dirs    []confine.Path
-	names   []reference
-	known   map[reference]bool
-	tried   map[attempt]bool
-	scanned map[scan]bool
-	steps   int
-	hashed  int64
+	digests        map[string]record.Digest
+	steps, scanned int
+	hashed         int64
+	failed         bool
 }
-
-// reference is a name or glob that a command uses.
-type reference struct {
-	name string
-	use  use
-}
-
-// use is how surely a reference runs, weakest first.
-type use int
-
-const (
-	read      use = iota // by a program that runs nothing, but whose output may reach one that does
-	entered              // as the folder to run in
-	mentioned            // to a program that may run it: pinned unless it is plainly data
-	searched             // where a program looks for code: pinned if it exists
-	executed             // pinned even if it is missing
-	sourced              // executed, and as shell code whatever its name
-)
 
 type attempt struct {
-	reference
-	dir confine.Path
+	dir  confine.Path
+	name string
 }
 
-type scan struct {
-	path  confine.Path
-	shell bool
-}
-
-func pinScripts(workspace *confine.Workspace, args arguments) *pins {
+// pinScripts returns the digests of the files that a call may run, and whether it found them all.
+func pinScripts(workspace *confine.Workspace, args arguments) (map[string]record.Digest, bool) {
 	p := &pins{
-		workspace: workspace, dirs: []confine.Path{"."}, digests: map[string]record.Digest{},
-		known: map[reference]bool{}, tried: map[attempt]bool{}, scanned: map[scan]bool{},
+		reader: reader{known: map[reference]bool{}}, workspace: workspace, dirs: []confine.Path{"."},
+		tried: map[attempt]use{}, read: map[confine.Path]bool{}, digests: map[string]record.Digest{},
 	}
-	r := &reader{pins: p, variables: map[string][]string{}, parsed: map[string]bool{}}
-	for name, value := range args.Env {
-		r.assign(name, value)
+	// In order, so that even a search that hits a limit gives the same pins each time.
+	for _, name := range slices.Sorted(maps.Keys(args.Env)) {
+		p.variable(name)
+		p.text(args.Env[name])
 	}
-	r.shell(args.Command)
-	// A script may add names and folders, or raise what a read means, so go on until nothing is new.
-	for before := -1; before != len(p.tried) && !p.incomplete; {
-		before = len(p.tried)
-		for _, ref := range p.names {
-			if ref.use == read {
-				ref.use = r.reads
-			}
+	p.scan(args.Command)
+	// A script adds names and folders, and may raise the floor, so go on until nothing is new.
+	for before := -1; before != p.steps; {
+		before = p.steps
+		for _, ref := range p.references {
 			for _, dir := range p.dirs {
-				if a := (attempt{ref, dir}); ref.use != read && !p.tried[a] && p.step() {
-					p.tried[a] = true
-					p.try(r, a)
+				if !p.complete() {
+					return p.digests, false
 				}
+				p.try(attempt{dir, ref.name}, max(ref.use, p.floor))
 			}
 		}
 	}
-	return p
+	return p.digests, p.complete()
 }
 
-// step reports whether there is time for one more.
-func (p *pins) step() bool {
-	p.steps++
-	p.incomplete = p.incomplete || p.steps > maxSteps
-	return !p.incomplete
+func (p *pins) complete() bool {
+	return !p.failed && len(p.digests) <= maxPins && p.steps <= maxSteps && p.hashed <= maxHashed && p.scanned <= maxScanned
 }
 
-func (p *pins) add(use use, names ...string) {
-	for _, name := range names {
-		if ref := (reference{name, use}); name != "" && !p.known[ref] && p.step() {
-			p.known[ref] = true
-			p.names = append(p.names, ref)
+// scan reads code, and the code that it hands to interpreters.
+func (p *pins) scan(code string) {
+	for p.inline = []string{code}; len(p.inline) > 0; {
+		code, p.inline = p.inline[0], p.inline[1:]
+		if p.scanned += len(code); p.complete() {
+			p.code(code)
+		}
+	}
+}
+
+func (p *pins) try(a attempt, use use) {
+	if use <= p.tried[a] {
+		return
+	}
+	p.tried[a] = use
+	onlyFolders := strings.HasSuffix(a.name, "/")
+	for _, name := range p.expand(a) {
+		path, _, err := p.workspace.Resolve(name)
+		if p.steps++; err != nil || !p.complete() || use == mentioned && isData(name) {
+			continue
+		}
+		switch info, err := os.Stat(filepath.Join(p.workspace.Dir(), string(path))); {
+		case err != nil:
+			if use == executed && a.dir == "." && !isGlob(a.name) {
+				p.digests[string(path)] = ""
+			}
+		case info.IsDir():
+			// A glob that entered every folder it matched would walk the whole tree.
+			if !isGlob(a.name) || a.dir == "." && onlyFolders {
+				p.enter(path)
+			}
+		case !onlyFolders:
+			p.pin(path, use == executed || use > p.floor || isScript(name))
 		}
 	}
 }
@@ -116,68 +117,41 @@ func (p *pins) add(use use, names ...string) {
 func (p *pins) enter(dir confine.Path) {
 	if !slices.Contains(p.dirs, dir) {
 		p.dirs = append(p.dirs, dir)
-		p.incomplete = p.incomplete || len(p.dirs) > maxDirs
 	}
 }
 
-func (p *pins) try(r *reader, a attempt) {
-	for _, name := range p.glob(a.dir, a.name) {
-		path, _, err := p.workspace.Resolve(name)
-		if err != nil || a.use == mentioned && isData(name) {
-			continue
-		}
-		if a.use == entered {
-			if info, err := os.Stat(filepath.Join(p.workspace.Dir(), string(path))); err == nil && info.IsDir() {
-				p.enter(path)
-			}
-			continue
-		}
-		text, exists := p.pin(path, a.use == sourced || isShellName(name))
-		switch {
-		case text != "" && (a.use == sourced || isShell(name, text)):
-			p.enter(path.Dir())
-			r.shell(text)
-		case text != "":
-			p.enter(path.Dir())
-			r.foreign(text)
-		case !exists && a.use >= executed && a.dir == "." && !isGlob(a.name):
-			p.digests[string(path)] = ""
-		}
-	}
-}
-
-// pin records a file's digest, and returns its text if that is yet to be scanned.
-func (p *pins) pin(path confine.Path, shell bool) (text string, exists bool) {
-	if p.scanned[scan{path, shell}] {
-		return "", true
+// pin records a file's digest, and reads it if it is code and not binary.
+func (p *pins) pin(path confine.Path, isCode bool) {
+	if read, pinned := p.read[path]; read || pinned && !isCode {
+		return
 	}
 	file, info, err := p.workspace.Open(path)
 	if err != nil {
-		return "", false
+		return // the command cannot run it either
 	}
 	defer file.Close()
-	p.scanned[scan{path, shell}] = true
-	if p.hashed += info.Size(); p.hashed > maxHashed || len(p.digests) >= maxPins {
-		p.incomplete = true
-		return "", true
+	p.read[path] = isCode
+	if p.hashed += info.Size(); !p.complete() {
+		return
 	}
 	hash := sha256.New()
-	head, err := io.ReadAll(io.LimitReader(io.TeeReader(file, hash), maxScanned))
+	head, err := io.ReadAll(io.LimitReader(io.TeeReader(file, hash), maxScanned+1))
 	if err == nil {
 		_, err = io.Copy(hash, io.LimitReader(file, info.Size()))
 	}
-	p.incomplete = p.incomplete || err != nil
+	p.failed = err != nil
 	p.digests[string(path)] = record.Digest(hex.EncodeToString(hash.Sum(nil)))
-	if slices.Contains(head, 0) {
-		return "", true
+	if isCode && !slices.Contains(head, 0) {
+		p.enter(path.Dir())
+		p.scan(string(head))
 	}
-	return string(head), true
 }
 
-// glob lists what name may stand for in dir, itself included.
-func (p *pins) glob(dir confine.Path, name string) []string {
+// expand lists what a name may stand for in a folder, itself included.
+func (p *pins) expand(a attempt) []string {
+	name := a.name
 	if !path.IsAbs(name) {
-		name = string(dir) + "/" + name
+		name = string(a.dir) + "/" + name
 	}
 	if !isGlob(name) {
 		return []string{name}
@@ -199,7 +173,7 @@ func (p *pins) glob(dir confine.Path, name string) []string {
 }
 
 func (p *pins) matching(parent, pattern string) (names []string) {
-	if !p.step() {
+	if p.steps++; !p.complete() {
 		return nil
 	}
 	if !isGlob(pattern) {
@@ -210,12 +184,11 @@ func (p *pins) matching(parent, pattern string) (names []string) {
 		return nil
 	}
 	entries, _ := p.workspace.ReadDir(dir) // the command cannot list it either
+	p.steps += len(entries)
 	for _, entry := range entries {
-		if ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), entry.Name()); p.step() && ok {
+		if ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), entry.Name()); ok {
 			names = append(names, entry.Name())
 		}
 	}
 	return names
 }
-
-func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,72 +8,173 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// reader finds the names in a command, and in the scripts that it runs.
-type reader struct {
-	*pins
-	// variables holds every value that each may have.
-	variables map[string][]string
-	// reads is what a name used as [read] amounts to, given the programs seen so far.
-	reads use
-	// input holds texts that are code if anything executes its input.
-	input  []string
-	parsed map[string]bool
+// use is what may become of a file that a command names, weakest first.
+type use int
+
+const (
+	inert     use = iota // no program that sees it runs anything
+	mentioned            // a program may run it, unless it is plainly data
+	loaded               // it is code if it exists
+	executed             // it is code, and pinned even if it is missing
+)
+
+// reference is a name or glob, and its use if the name's place shows that.
+type reference struct {
+	name string
+	use  use
 }
 
-// shell reads shell code.
-func (r *reader) shell(code string) {
-	if r.parsed[code] || !r.step() {
-		return
+// reader collects the names in a command and in the scripts that it runs.
+//
+// It traces neither control flow nor variables. A value has to be written
+// somewhere, so any word may reach any program.
+type reader struct {
+	references []reference
+	known      map[reference]bool
+	// floor is the least use of every name, given the programs seen so far.
+	floor use
+	// inline holds the code given to an interpreter as an argument, until it is read.
+	inline []string
+}
+
+func (r *reader) add(use use, names ...string) {
+	for _, name := range names {
+		if ref := (reference{name, use}); name != "" && len(name) <= maxName && !r.known[ref] {
+			r.known[ref] = true
+			r.references = append(r.references, ref)
+		}
 	}
-	r.parsed[code] = true
-	file, err := syntax.NewParser().Parse(strings.NewReader(code), "")
+}
+
+// code reads a program in any language. What is not shell code is just its words.
+func (r *reader) code(text string) {
+	r.add(loaded, imports(text)...)
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil { // a shell runs the lines before the error
-		r.add(searched, tokens(code)...)
+		r.floor = max(r.floor, mentioned)
+		r.text(text)
 		return
 	}
-	// Variables first: a function or loop may use one above its assignment.
-	syntax.Walk(file, r.declare)
-	syntax.Walk(file, func(node syntax.Node) bool {
+	unread := map[*syntax.Word]bool{} // these name what is written, not what is read
+	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
-			r.call(r.words(node.Args))
+			if len(node.Args) > 0 && r.call(node.Args) == writer {
+				for _, word := range node.Args {
+					unread[word] = true
+				}
+			}
 		case *syntax.Redirect:
-			r.redirect(node)
-		}
-		return r.step()
-	})
-	for r.reads == sourced && len(r.input) > 0 {
-		text := r.input[0]
-		r.input = r.input[1:]
-		r.code(text)
-	}
-}
-
-// code reads text that may be in the shell's language or another.
-func (r *reader) code(text string) {
-	r.shell(text)
-	r.foreign(text)
-}
-
-// foreign reads code in another language, where any word may name a script or a module.
-func (r *reader) foreign(code string) {
-	for _, token := range tokens(code) {
-		r.add(mentioned, token, strings.TrimLeft(token, "/"))
-		if token == "make" || token == "MAKE" {
-			r.add(searched, implied("make")...)
-		}
-	}
-	for line := range strings.Lines(code) {
-		words := tokens(line)
-		if slices.ContainsFunc(words, isImport) {
-			for _, word := range words {
-				r.add(searched, modules(word)...)
+			unread[node.Word] = strings.Contains(node.Op.String(), ">") && node.Op != syntax.RdrInOut
+		case *syntax.Assign:
+			if node.Name != nil {
+				r.variable(node.Name.Value)
+			}
+		case *syntax.Word:
+			if !unread[node] {
+				r.text(unquote(node.Parts))
 			}
 		}
-		if slices.Contains(words, "cd") || slices.Contains(words, "-C") {
-			r.add(entered, words...)
+	}
+}
+
+// variable notes that a variable is set.
+func (r *reader) variable(name string) {
+	if name == "PATH" || name == "BASH_ENV" || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasPrefix(name, "LD_") {
+		r.floor = max(r.floor, mentioned) // even cat may now run something
+	}
+}
+
+// text takes a word as a name, and its parts too: it may be a flag, a list or code.
+func (r *reader) text(word string) {
+	r.add(inert, glob(word))
+	for _, token := range tokens(word) {
+		r.add(inert, token, strings.TrimLeft(token, "/"))
+	}
+}
+
+// call reads one simple command, and returns the kind of its program.
+func (r *reader) call(args []*syntax.Word) kind {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = unquote(arg.Parts)
+	}
+	program := kindOf(words[0])
+	if program == writer || program == filter {
+		return program
+	}
+	r.floor = max(r.floor, mentioned)
+	if strings.Contains(words[0], "/") {
+		r.runs(words[0])
+	}
+	for _, word := range words {
+		r.add(loaded, implied(word)...)
+	}
+	// An interpreter may follow a wrapper such as env, timeout or xargs.
+	switch at := slices.IndexFunc(words, func(word string) bool { return kindOf(word) == interpreter }); {
+	case words[0] == "eval":
+		r.floor, r.inline = loaded, append(r.inline, strings.Join(words[1:], " "))
+	case words[0] == "." || at >= 0:
+		r.script(words[max(at, 0)+1:])
+	}
+	return program
+}
+
+// script reads an interpreter's arguments.
+func (r *reader) script(args []string) {
+	at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	switch {
+	case at < 0 || glob(args[at]) == "" || strings.HasPrefix(args[at], "/dev/"):
+		r.floor = loaded // the script may be anything that is named or read
+	case at == 0:
+		r.runs(args[0])
+	case args[at-1] == "-m":
+		r.add(loaded, modules(args[at])...)
+	case strings.HasSuffix(args[at-1], "c"): // as in bash -ec
+		r.inline = append(r.inline, args[at])
+	default: // the script, or a flag's value
+		r.add(loaded, glob(args[at]))
+	}
+}
+
+// runs notes a word that names a program or script.
+func (r *reader) runs(word string) {
+	if strings.Contains(word, unknown) {
+		r.add(loaded, glob(word))
+	} else {
+		r.add(executed, word)
+	}
+}
+
+// unknown stands for a part of a word that is known only at run time. Read as code, it is one again.
+const unknown = "${_}"
+
+// glob matches what word may name. It is empty if word is all unknown, and so
+// one of the other names. An unknown folder is one of those too.
+func glob(word string) string {
+	pattern := strings.ReplaceAll(strings.TrimPrefix(word, unknown+"/"), unknown, "*")
+	if pattern != word && strings.Trim(pattern, "*./") == "" {
+		return ""
+	}
+	return pattern
+}
+
+// unquote is a word without its quotes.
+func unquote(parts []syntax.WordPart) string {
+	var word strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			word.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			word.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			word.WriteString(unquote(part.Parts))
+		default:
+			word.WriteString(unknown)
 		}
 	}
+	return word.String()
 }
 
 // tokens splits text at whatever is unusual in a file's name.
@@ -82,128 +182,4 @@ func tokens(text string) []string {
 	return strings.FieldsFunc(text, func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("._-/", c)
 	})
-}
-
-func (r *reader) redirect(node *syntax.Redirect) {
-	switch node.Op {
-	case syntax.RdrIn, syntax.RdrInOut:
-		r.add(read, r.word(node.Word)...)
-	case syntax.WordHdoc:
-		r.input = append(r.input, r.word(node.Word)...)
-	case syntax.Hdoc, syntax.DashHdoc:
-		r.input = append(r.input, r.word(node.Hdoc)...)
-	default: // output
-	}
-}
-
-// call reads one simple command. Each word is the list of values that it may have.
-func (r *reader) call(words [][]string) {
-	if len(words) == 0 {
-		return
-	}
-	args := words[1:]
-	for _, name := range words[0] {
-		if fields := strings.Fields(name); len(fields) > 1 { // CMD="sh x.sh"; $CMD
-			r.shell(name)
-		}
-		kind := kindOf(name)
-		switch {
-		case strings.Contains(name, "/"):
-			r.add(executed, name)
-		case isGlob(name) && name != "[":
-			r.reads = sourced
-			r.add(mentioned, name)
-		case kind != writer && kind != filter && kind != printer:
-			for _, dir := range r.variables["PATH"] {
-				for dir := range strings.SplitSeq(dir, ":") {
-					r.add(searched, path.Join(dir, name))
-				}
-			}
-		}
-		r.add(searched, implied(name)...)
-		r.operands(kind, args)
-	}
-}
-
-func (r *reader) operands(kind kind, args [][]string) {
-	values := slices.Concat(args...)
-	switch kind {
-	case writer:
-	case printer:
-		r.input = append(r.input, strings.ReplaceAll(strings.Join(values, " "), `\n`, "\n"))
-	case filter:
-		r.add(read, values...)
-	case changeDir:
-		r.add(entered, values...)
-	case evaluator:
-		r.reads = sourced
-		r.shell(strings.Join(values, " "))
-		r.other(args)
-	case shellProgram, interpreter:
-		r.script(kind, args)
-		r.other(args)
-	case unknownProgram:
-		r.other(args)
-	}
-}
-
-// script reads the arguments of a shell or interpreter, up to the script.
-func (r *reader) script(kind kind, args [][]string) {
-	use := executed
-	if kind == shellProgram {
-		use = sourced
-	}
-	for i, values := range args {
-		switch first := values[0]; {
-		case isCodeFlag(kind, first) && i+1 < len(args):
-			for _, code := range args[i+1] {
-				r.code(code)
-			}
-			if kind == shellProgram { // the rest are its $0, $1 and so on
-				r.add(sourced, slices.DeleteFunc(slices.Concat(args[i+2:]...), isFlag)...)
-				r.reads = sourced
-			}
-			return
-		case first == "-m" && kind == interpreter && i+1 < len(args):
-			r.add(searched, modules(args[i+1][0])...)
-			r.call(args[i+1:])
-			return
-		case isFlag(first):
-		case i > 0 && isFlag(args[i-1][0]): // the script, or the flag's value
-			r.add(searched, values...)
-		default:
-			r.add(use, values...)
-			r.add(searched, modules(first)...)
-			if kind == interpreter && !isGlob(first) && !strings.HasPrefix(first, "/dev/") {
-				return
-			}
-			r.reads = sourced // the script may be a copy of what was read
-			return
-		}
-	}
-	r.reads = sourced // it may run its input
-}
-
-// other reads the arguments of a program that may run any of them, as env, timeout and find do.
-func (r *reader) other(args [][]string) {
-	r.reads = max(r.reads, mentioned)
-	for i, values := range args {
-		for _, value := range values {
-			if name, assigned, ok := strings.Cut(value, "="); ok {
-				r.assign(name, assigned)
-				value = assigned
-			}
-			r.add(mentioned, value)
-			r.add(searched, implied(value)...)
-			if strings.ContainsAny(value, " ;\n") {
-				r.foreign(value)
-			}
-			if i > 0 && isDirFlag(args[i-1][0]) || isDirFlag(values[0]) {
-				r.add(entered, value, strings.TrimPrefix(value, "-C"))
-			}
-			if kind := kindOf(value); (kind == shellProgram || kind == interpreter) && r.step() {
-				r.script(kind, args[i+1:])
-			}
-		}
-	}
 }

@@ -137,9 +137,9 @@ func assess(call tool.Call) tool.Access {
 	if err != nil || json.Unmarshal(call.Args, &args) != nil {
 		return tool.Access{} // the call will fail
 	}
-	pins := pinScripts(workspace, args)
-	if pins.incomplete {
-		return tool.Access{Scripts: pins.digests, Caution: "it may run more workspace files than an approval can pin"}
+	scripts, complete := pinScripts(workspace, args)
+	if !complete {
+		return tool.Access{Scripts: scripts, Caution: "it may run more workspace files than an approval can pin"}
 	}
-	return tool.Access{Scripts: pins.digests}
+	return tool.Access{Scripts: scripts}
 }
