@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 const (
 	maxMessage = 32 << 20 // bytes from a server
 	maxStderr  = 2 << 10  // bytes shown with a problem
+	minSecret  = 8        // bytes of a variable's value that may be a credential
 	exitGrace  = 2 * time.Second
 )
 
@@ -37,6 +40,7 @@ type connection struct {
 	exited chan struct{}
 	stdout *os.File
 	stderr *confine.Capture
+	env    map[string]string
 }
 
 // connect starts a server and agrees on a protocol revision with it.
@@ -44,7 +48,7 @@ func connect(ctx context.Context, config Config, log *slog.Logger) (*connection,
 	conn, err := dial(ctx, config, log)
 	if errors.Is(err, errExited) {
 		// Some older servers exit on any first request but initialize, such as the probe for the newest revision.
-		return dial(ctx, config, log, client.WithLegacyProtocolOnly())
+		return dial(ctx, config, log, client.WithLegacyProtocolOnly()) //nolint:staticcheck // those servers are still in use
 	}
 	return conn, err
 }
@@ -83,7 +87,10 @@ func spawn(config Config) (c *connection, stdin *os.File, err error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, theirStdin.Close(), stdin.Close())
 	}
-	c = &connection{changed: make(chan struct{}, 1), exited: make(chan struct{}), stdout: stdout, stderr: &confine.Capture{Limit: maxStderr}}
+	c = &connection{
+		changed: make(chan struct{}, 1), exited: make(chan struct{}),
+		stdout: stdout, stderr: &confine.Capture{Limit: maxStderr}, env: config.Env,
+	}
 	c.alive, c.kill = context.WithCancelCause(context.Background())
 	go func() {
 		defer close(c.exited)
@@ -139,9 +146,17 @@ func (c *connection) close() {
 	c.stdout.Close()
 }
 
-// explain adds the server's own words to err. The connection must be closed.
+// explain adds the server's own words to err, with its variables' names in place
+// of their values. The connection must be closed.
 func (c *connection) explain(err error) error {
-	if words := strings.TrimSpace(c.stderr.String()); words != "" {
+	var pairs []string
+	longestFirst := func(a, b string) int { return len(c.env[b]) - len(c.env[a]) }
+	for _, name := range slices.SortedFunc(maps.Keys(c.env), longestFirst) {
+		if len(c.env[name]) >= minSecret {
+			pairs = append(pairs, c.env[name], "$"+name)
+		}
+	}
+	if words := strings.TrimSpace(strings.NewReplacer(pairs...).Replace(c.stderr.String())); words != "" {
 		return fmt.Errorf("%w. Its stderr:\n%s", err, words)
 	}
 	return err

@@ -31,7 +31,7 @@ type listed struct {
 func (c *connection) list(ctx context.Context) ([]listed, error) {
 	var all []listed
 	var request mcp.ListToolsRequest
-	for pages := 0; pages < maxTools; pages++ {
+	for range maxTools {
 		result, err := c.request(ctx, func(ctx context.Context) error {
 			_, err := c.client.ListToolsByPage(ctx, request)
 			return err

@@ -45,6 +45,8 @@ func (c Config) Check() error {
 		return fmt.Errorf("%q cannot name an MCP server; start with a letter, and use up to %d letters, digits, hyphens and single underscores between them", c.Name, maxServerName)
 	case len(c.Command) == 0:
 		return fmt.Errorf("MCP server %s has no command; set mcp.%[1]s.command to a program and its arguments", c.Name)
+	case c.Timeout < 0:
+		return fmt.Errorf("mcp.%s.timeout is negative; use a duration such as 1m, or leave it out", c.Name)
 	}
 	return nil
 }
