@@ -90,6 +90,23 @@ func TestOnlyATrustedProgramHasANetwork(t *testing.T) {
 	})
 }
 
+// Landlock itself governs only TCP.
+func TestOnlyATrustedProgramSendsDatagrams(t *testing.T) {
+	eachWay(t, func(f *fixture) {
+		listener, err := net.ListenPacket("udp", "127.0.0.1:0")
+		f.must(err)
+		defer listener.Close()
+		f.run(fmt.Sprint("printf program > /dev/udp/127.0.0.1/", listener.LocalAddr().(*net.UDPAddr).Port))
+		_, err = listener.WriteTo([]byte("test"), listener.LocalAddr())
+		f.must(err)
+		first := make([]byte, 16)
+		n, _, err := listener.ReadFrom(first)
+		if err != nil || (string(first[:n]) == "program") != (f.way == "trusted") {
+			f.Errorf("the listener got %q, %v", first[:n], err)
+		}
+	})
+}
+
 func TestTheBotIsOutOfReach(t *testing.T) {
 	eachSandbox(t, func(f *fixture) {
 		// The bot's id is known only once it runs, so it arrives through a pipe in the workspace.
