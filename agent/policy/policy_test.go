@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/reprise/reprise/storage/record"
+)
+
+func TestTable(t *testing.T) {
+	for _, row := range []struct {
+		effect record.Effect
+		safe   bool
+		want   string // in plan mode, then at each level
+	}{
+		{record.EffectRead, false, "run run run run run"},
+		{record.EffectWrite, false, "refuse ask run run run"},
+		{record.EffectChange, false, "refuse ask ask run run"},
+		{record.EffectScript, true, "refuse ask ask run run"},
+		{record.EffectScript, false, "refuse ask ask ask run"},
+		{record.EffectDestructive, false, "refuse ask ask ask run"},
+		{record.EffectUnknown, false, "refuse ask ask ask run"},
+		{"", false, "refuse ask ask ask run"},
+	} {
+		word := func(mode record.Mode, level record.Level) string {
+			f := Facts{Role: record.Member, Mode: mode, Level: level, Offered: true, Effect: row.effect, Safe: row.safe}
+			return [...]string{Deny: "refuse", Ask: "ask", Run: "run"}[Decide(f).Action]
+		}
+		got := []string{word(record.ModePlan, record.LevelBypass)}
+		for _, level := range record.Levels() {
+			got = append(got, word(record.ModeExecute, level))
+		}
+		if got := strings.Join(got, " "); got != row.want {
+			t.Errorf("%q, safe %t: %s, want %s", row.effect, row.safe, got, row.want)
+		}
+	}
+}
+
+// TestNothingSkipsAGuard goes through every combination of facts.
+func TestNothingSkipsAGuard(t *testing.T) {
+	all := []Facts{{}}
+	vary(&all, []record.Role{record.Outsider, record.Member, record.Approver, record.Admin}, func(f *Facts) *record.Role { return &f.Role })
+	vary(&all, append(record.Modes(), ""), func(f *Facts) *record.Mode { return &f.Mode })
+	vary(&all, append(record.Levels(), ""), func(f *Facts) *record.Level { return &f.Level })
+	vary(&all, record.Effects(), func(f *Facts) *record.Effect { return &f.Effect })
+	vary(&all, []record.Approval{"", record.ApprovalAlways, record.ApprovalTwoPerson}, func(f *Facts) *record.Approval { return &f.Approval })
+	vary(&all, []Consent{NoConsent, Signed, Approved}, func(f *Facts) *Consent { return &f.Consent })
+	vary(&all, []string{"", "under .git"}, func(f *Facts) *string { return &f.Caution })
+	for _, flag := range []func(*Facts) *bool{
+		func(f *Facts) *bool { return &f.Offered }, func(f *Facts) *bool { return &f.Safe },
+		func(f *Facts) *bool { return &f.Denied }, func(f *Facts) *bool { return &f.Second },
+	} {
+		vary(&all, []bool{false, true}, flag)
+	}
+
+	for _, f := range all {
+		barred := f.Role == record.Outsider || f.Mode == "" || f.Level == "" || f.Denied || !f.Offered ||
+			f.Mode == record.ModePlan && f.Effect != record.EffectRead
+		held := f.Approval == record.ApprovalTwoPerson && (f.Consent == NoConsent || !f.Second) ||
+			(f.Approval == record.ApprovalAlways || f.Caution != "") && f.Consent != Approved
+		switch v := Decide(f); {
+		case barred != (v.Action == Deny), barred && v.Reason == "":
+			t.Fatalf("%+v: %+v, barred %t", f, v, barred)
+		case held && v.Action == Run, !barred && !held && f.Consent != NoConsent && v.Action != Run:
+			t.Fatalf("%+v: %+v, held %t", f, v, held)
+		}
+	}
+}
+
+func vary[T any](all *[]Facts, values []T, field func(*Facts) *T) {
+	var varied []Facts
+	for _, f := range *all {
+		for _, *field(&f) = range values {
+			varied = append(varied, f)
+		}
+	}
+	*all = varied
+}
+
+func TestConditionErrsOnTheSideOfTheGuard(t *testing.T) {
+	when, err := ParseCondition(`namespace == "prod" || replicas > 3`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for args, want := range map[string]bool{
+		`{"namespace":"prod","replicas":1}`:         true,
+		`{"namespace":"staging","replicas":4}`:      true,
+		`{"namespace":"staging","replicas":1}`:      false,
+		`{"replicas":1}`:                            true,
+		`{"namespace":"staging","replicas":"many"}`: true,
+		`not json`: true,
+	} {
+		var f Facts
+		if (Rule{Deny: true, When: when}).Apply(&f, []byte(args)); f.Denied != want {
+			t.Errorf("%s: denied = %t", args, f.Denied)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package reprise
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/reprise/reprise/"
+
+// layers lists the top folders, each of which may import only itself and those after it.
+var layers = []string{"cmd", "adapters", "bot", "config", "agent", "storage", "migrations"}
+
+// confined lists libraries with the one folder that may import each.
+var confined = map[string]string{
+	"database/sql":             "storage",
+	"github.com/jackc/pgx":     "storage",
+	"github.com/riverqueue":    "storage",
+	"modernc.org/sqlite":       "storage",
+	"github.com/slack-go":      "adapters/slack",
+	"charm.land":               "adapters/console",
+	"github.com/sashabaranov":  "agent/model",
+	"github.com/yuin/goldmark": "bot/view",
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./cmd/reprise").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		from, ours := strings.CutPrefix(paths[0], module)
+		for _, to := range paths[1:] {
+			if ours && !allowed(from, to) {
+				t.Errorf("%s must not import %s", from, to)
+			}
+		}
+	}
+}
+
+func allowed(from, to string) bool {
+	to, ours := strings.CutPrefix(to, module)
+	layer := func(path string) int {
+		top, _, _ := strings.Cut(path, "/")
+		if i := slices.Index(layers, top); i >= 0 {
+			return i
+		}
+		return len(layers) // internal
+	}
+	switch {
+	case !ours:
+		for library, owner := range confined {
+			if strings.HasPrefix(to, library) && !strings.HasPrefix(from, owner) {
+				return false
+			}
+		}
+		return true
+	case strings.HasPrefix(from, "adapters/"):
+		return to == "bot/chat"
+	case strings.HasPrefix(from, "agent/tools/"): // so that no tool can reach a checkpoint
+		return !slices.Contains([]string{"storage", "agent/gate", "agent/task", "agent/turn"}, to) && layer(to) >= layer(from)
+	}
+	return layer(to) >= layer(from)
+}
