@@ -1,37 +1,37 @@
 // Package plan parses, validates and names plans.
+//
+// A plan has one normal form, whose SHA-256 is what an approver signs. The form
+// leaves out whatever has its default value, so a key added to the format does
+// not rename the plans that do not use it.
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"
 )
 
-// MaxBytes is the size of the largest plan that [Parse] reads.
-const MaxBytes = 1 << 20
+// Limits on a plan.
+const (
+	MaxBytes  = document.MaxBytes // of the source, and of the normal form
+	MaxSteps  = 2000
+	MaxInputs = 100
+)
 
-// Plan is a valid plan.
+// Plan is a valid plan, from [Parse] or [Load]. It must not be changed.
 type Plan struct {
 	Name        string
 	Description string
-	Inputs      []Input
+	Inputs      []Input // by name
 	Steps       []Step
 	Tools       map[record.ToolName]record.Digest
-}
 
-// Type is the type of an input.
-type Type string
-
-// Input is a value that is given for each run.
-type Input struct {
-	Name        string
-	Type        Type
-	Description string
-	Default     json.RawMessage // nil if there is none
-	Enum        []json.RawMessage
-	Pattern     string
+	normal []byte
 }
 
 // StepID names a step within its plan.
@@ -42,18 +42,55 @@ type Step struct {
 	ID    StepID
 	Title string
 	Tool  record.ToolName
-	Args  json.RawMessage
+	Args  json.RawMessage // with each ${…} as it was written
+
+	args     arguments
+	verbatim []string // the arguments that are code and hold a "${"
+	needs    []StepID
 }
 
-func Parse(source []byte, tools tool.Catalog) (*Plan, error) { return nil, errors.ErrUnsupported }
-func Load(normal []byte) (*Plan, error)                      { return nil, errors.ErrUnsupported }
-func (p *Plan) Normal() []byte                               { return nil }
-func (p *Plan) Digest() record.Digest                        { return record.DigestOf(p.Normal()) }
-func (p *Plan) YAML() string                                 { return "" }
-func (p *Plan) Bind(typed map[string]string) (json.RawMessage, error) {
-	return nil, errors.ErrUnsupported
+// Parse reads a plan in YAML or JSON, checks it against tools and pins them. Its
+// error lists every problem with its line and fix, for a person or a model.
+func Parse(source []byte, tools tool.Catalog) (*Plan, error) {
+	root, err := document.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	p, err := (&reader{tools: tools}).plan(root)
+	if err == nil && len(p.normal) > MaxBytes {
+		return nil, fmt.Errorf("as JSON the plan is larger than the limit of %d MiB; split it", MaxBytes>>20)
+	}
+	return p, err
 }
-func (s Step) Needs() []StepID { return nil }
-func (s Step) Resolve(inputs json.RawMessage, outputs map[StepID]json.RawMessage) (tool.Args, error) {
-	return nil, errors.ErrUnsupported
+
+// Load reads what [Plan.Normal] wrote. It needs no tools, so a stored plan can
+// be shown after they have changed.
+func Load(normal []byte) (*Plan, error) {
+	root, err := document.Parse(normal)
+	if err != nil {
+		return nil, fmt.Errorf("load a stored plan: %w", err)
+	}
+	p, err := (&reader{stored: true}).plan(root)
+	if err != nil {
+		return nil, fmt.Errorf("load a stored plan: %w", err)
+	}
+	if !bytes.Equal(p.normal, normal) {
+		return nil, errors.New("load a stored plan: it is not in normal form")
+	}
+	return p, nil
+}
+
+// Normal is the plan as compact JSON, with the digest of each tool that it uses.
+func (p *Plan) Normal() []byte { return bytes.Clone(p.normal) }
+
+// Digest names this version of the plan.
+func (p *Plan) Digest() record.Digest { return record.DigestOf(p.normal) }
+
+// YAML is the plan for a person to read and edit. With the same tools, [Parse] gives it the same digest.
+func (p *Plan) YAML() string {
+	tree := p.tree(false)
+	if text := tree.YAML(); len(text) <= MaxBytes {
+		return text
+	}
+	return string(tree.JSON()) // which is YAML too, and within the limit
 }

@@ -1,10 +1,63 @@
 // Package submit is the tool with which a model hands in a plan.
 package submit
 
-import "github.com/reprise/reprise/agent/tool"
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/storage/record"
+)
 
 // Name is the tool's name.
 const Name = "plan_submit"
 
-// Tool returns plan_submit.
-func Tool() *tool.Tool { return nil }
+// The description goes out with every request, so it teaches by one example and leaves the rest to errors.
+const (
+	example = `name: tag-release
+description: Tag the version
+inputs: {prefix: {type: string, default: v}}
+steps:
+- {id: ver, tool: read_file, args: {path: VERSION}}
+- id: tag
+  title: Create the tag
+  tool: shell
+  args: {command: git tag "$TAG", env: {TAG: "${inputs.prefix}${trim(ver.text)}"}}
+`
+	description = "Submit a plan for people to review. Nothing runs now. Steps run in order; a failure stops the run.\n" + example +
+		"Inputs are optional; each needs a default. ${…} is an expr-lang expression over inputs and earlier steps' outputs. " +
+		"Alone it keeps its type; string(x) makes text. $${ is a literal ${. Never put ${…} in a command: use env."
+
+	schema = `{"type":"object","properties":{"plan":{"anyOf":[{"type":"string"},{"type":"object"}],"description":"YAML text or an object"}},"required":["plan"]}`
+)
+
+// Tool returns plan_submit. It only reads: the gate stores and shows the plan that it returns.
+func Tool() *tool.Tool {
+	t, err := tool.New(tool.Spec{Name: Name, Description: description, Schema: json.RawMessage(schema), Effect: record.EffectRead}, run)
+	if err != nil {
+		panic(err) // the schema is a constant
+	}
+	t.Modes = []record.Mode{record.ModePlan, record.ModeExecute}
+	return t
+}
+
+func run(_ context.Context, call tool.Call) (tool.Outcome, error) {
+	var args struct {
+		Plan json.RawMessage `json:"plan"`
+	}
+	if err := json.Unmarshal(call.Args, &args); err != nil {
+		return tool.Outcome{}, fmt.Errorf("read the arguments: %w", err)
+	}
+	source := args.Plan
+	var text string
+	if json.Unmarshal(source, &text) == nil {
+		source = []byte(text)
+	}
+	p, err := plan.Parse(source, call.Catalog)
+	if err != nil {
+		return tool.Outcome{}, fmt.Errorf("The plan was not accepted. Mend it and submit all of it again.\n%w", err)
+	}
+	return tool.Outcome{Offer: &tool.Offer{Plan: p.Normal()}}, nil
+}
