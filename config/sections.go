@@ -18,7 +18,10 @@ const (
 	defaultToolCalls       = 200
 )
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var (
+	toolName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	quoted   = regexp.MustCompile("[\"`].*[\"`]")
+)
 
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
@@ -140,9 +143,9 @@ func toolRules(section document.Cursor) map[record.ToolName]ToolRule {
 		}
 		if rule.When != "" {
 			if _, err := policy.ParseCondition(rule.When); err != nil {
-				// The later lines repeat the condition.
+				// The later lines repeat the condition, and the first may quote a value from it.
 				cause, _, _ := strings.Cut(err.Error(), "\n")
-				when.Fail(`%s; write a condition over the arguments, such as 'namespace == "prod"'`, cause)
+				when.Fail(`%s; write a condition over the arguments, such as 'namespace == "prod"'`, quoted.ReplaceAllString(cause, "…"))
 			} else if !rule.Deny && !approval.Given() {
 				when.Fail("narrows deny or approval, and neither is set; add one")
 			}

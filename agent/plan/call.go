@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -28,27 +29,32 @@ func (r *reader) call(c document.Cursor, step *Step) {
 	var code []string
 	if t != nil {
 		code = t.Code
-	}
-	for _, name := range c.Key(stepKeys.pinned).Items {
-		code = append(code, name.Text())
+	} else {
+		for _, name := range c.Key(stepKeys.pinned).Items {
+			code = append(code, name.Text())
+		}
 	}
 	open := map[*document.Node]bool{}
 	for name, arg := range args.Fields {
-		eachText(arg, func(c document.Cursor) {
-			if !slices.Contains(code, name) {
-				r.template(c, step, open)
-			} else if strings.Contains(c.Node.Text, "${") {
-				step.verbatim = append(step.verbatim, name)
-				r.checkCode(c, t, args.Node.Get("env"))
-			}
-		})
+		checkKey(arg, name)
+		if !slices.Contains(code, name) {
+			eachText(arg, func(c document.Cursor) { r.template(c, step, open) })
+			continue
+		}
+		if bytes.Contains(arg.Node.JSON(), []byte("${")) {
+			step.verbatim = append(step.verbatim, name)
+		}
+		if t != nil {
+			env := keySet(args.Node.Get("env"))
+			eachText(arg, func(c document.Cursor) { r.checkCode(c, t, env) })
+		}
 	}
 	if t != nil {
 		r.checkFit(c, t, step.args, open)
 	}
 	step.args.root.Sort()
 	step.Args = step.args.root.JSON()
-	step.verbatim = slices.Compact(slices.Sorted(slices.Values(step.verbatim)))
+	slices.Sort(step.verbatim)
 	step.needs = slices.Compact(slices.Sorted(slices.Values(step.needs)))
 }
 
@@ -72,7 +78,7 @@ func (r *reader) plannable() []record.ToolName {
 	return r.tools.Where(func(t *tool.Tool) bool { return t.Modes == nil }).Names()
 }
 
-// eachText visits the strings under c. Keys are never expanded.
+// eachText visits the strings under c.
 func eachText(c document.Cursor, visit func(document.Cursor)) {
 	switch c.Node.Kind {
 	case document.String:
@@ -83,19 +89,23 @@ func eachText(c document.Cursor, visit func(document.Cursor)) {
 		}
 	case document.Object:
 		for key, field := range c.Fields {
-			if strings.Contains(key, "${") {
-				field.Fail("${…} is not expanded in a key; make the whole object with one expression, such as ${{(inputs.name): 1}}")
-			}
+			checkKey(field, key)
 			eachText(field, visit)
 		}
 	default:
 	}
 }
 
+func checkKey(c document.Cursor, key string) {
+	if strings.Contains(key, "${") {
+		c.Fail("${…} is not expanded in a key; make the whole object with one expression, such as ${{(inputs.name): 1}}")
+	}
+}
+
 // template compiles the text at c, and adds it to open if its value is not known yet.
 func (r *reader) template(c document.Cursor, step *Step, open map[*document.Node]bool) {
-	if !r.stored {
-		r.checkBraces(c)
+	if braced := r.inDoubleBraces(c.Node.Text); braced != "" && !r.stored {
+		c.Fail(`{{…}} is not expanded; write ${%s}. For the characters "{{" themselves, write ${"{{"}`, braced)
 	}
 	if !strings.Contains(c.Node.Text, "${") {
 		return

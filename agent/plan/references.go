@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/agent/plan/expression"
-	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/internal/suggest"
 )
@@ -18,8 +17,6 @@ const (
 
 var (
 	hyphenated   = regexp.MustCompile(`\w+(-\w+)+`)
-	dollarBraces = regexp.MustCompile(`\$?\$\{[^}]*`)
-	nameInCode   = regexp.MustCompile(`(\{\s*|[(,\s])([A-Za-z_]\w*)(\??\.\w|\[["'])?`)
 	doubleBraces = regexp.MustCompile(`\$?\{\{\s*(\w+)\.(\w+)\s*\}\}`)
 )
 
@@ -86,60 +83,19 @@ func (r *reader) nameHint(e *expression.Expression, ref expression.Reference) st
 	return document.Alternatives(StepID(ref.Name), "the names here", names) + escapeHint
 }
 
-// checkCode refuses what looks like one of the plan's values in code. Any other ${…} is the code's own.
-func (r *reader) checkCode(c document.Cursor, t *tool.Tool, env *document.Node) {
-	if t == nil {
-		return
+// inDoubleBraces finds one of this plan's values in another tool's syntax, which would pass as plain text.
+func (r *reader) inDoubleBraces(text string) string {
+	if !strings.Contains(text, "{{") {
+		return ""
 	}
-	for _, span := range dollarBraces.FindAllString(c.Node.Text, -1) {
-		if r.Full() {
-			return
-		}
-		if strings.HasPrefix(span, "$$") {
-			c.Fail(`code is never expanded, so "$${" would stay as it is; write "${"`)
-		} else if r.namesValue(span, env) {
-			c.Fail("%s}: a plan's values are never put into code; %s", document.Clip(span), codeFix(t))
-		}
-	}
-}
-
-func codeFix(t *tool.Tool) string {
-	if schema, err := document.ParseJSON(t.Schema); err == nil {
-		if properties := schema.Get("properties"); properties != nil && properties.Get("params") != nil {
-			return "pass the value in params"
-		}
-	}
-	return `pass the value in env, as in env: {NAME: "${…}"}, and write "$NAME" here. Write the code's own variable without braces`
-}
-
-func (r *reader) namesValue(span string, env *document.Node) bool {
-	for _, match := range nameInCode.FindAllStringSubmatch(span, -1) {
-		leads, name, dotted := match[1][0] == '{', match[2], match[3] != ""
-		_, isStep := r.position[StepID(name)]
-		switch {
-		case dotted && (isStep || name == inputsName || name == "steps"):
-			return true
-		case leads && (isStep || name == inputsName || r.result.input(name) != nil):
-			if env == nil || env.Get(name) == nil {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// checkBraces catches another tool's syntax around one of this plan's values, which would pass as plain text.
-func (r *reader) checkBraces(c document.Cursor) {
-	if !strings.Contains(c.Node.Text, "{{") {
-		return
-	}
-	for _, match := range doubleBraces.FindAllStringSubmatch(c.Node.Text, -1) {
+	for _, match := range doubleBraces.FindAllStringSubmatch(text, -1) {
 		name, field := match[1], match[2]
 		position, isStep := r.position[StepID(name)]
 		isInput := name == inputsName && r.result.input(field) != nil
 		isOutput := isStep && position < len(r.result.Steps) && slices.Contains(r.outputs(position), field)
 		if match[0][0] != '$' && (isInput || isOutput) {
-			c.Fail(`{{…}} is not expanded; write ${%s.%s}. For the characters "{{" themselves, write ${"{{"}`, name, field)
+			return name + "." + field
 		}
 	}
+	return ""
 }

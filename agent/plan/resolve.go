@@ -34,7 +34,7 @@ func (s Step) Resolve(inputs json.RawMessage, outputs map[StepID]json.RawMessage
 		return nil, err
 	}
 	for _, id := range s.needs {
-		if outputs[id] == nil {
+		if len(outputs[id]) == 0 {
 			return nil, fmt.Errorf("step %s has no output", id)
 		}
 		if err := scope.Define(string(id), outputs[id]); err != nil {

@@ -119,7 +119,14 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, error) {
 // trace and would turn `! grep x` into its opposite.
 func (r *yamlReader) tagged(y *yaml.Node) bool {
 	line := r.line(y.Line)
-	return y.Style&yaml.TaggedStyle != 0 || 0 < y.Column && y.Column <= len(line) && line[y.Column-1] == '!'
+	at := max(0, y.Column-1)
+	if y.Anchor != "" {
+		at += len("&" + y.Anchor)
+		for at < len(line) && line[at] == ' ' {
+			at++
+		}
+	}
+	return y.Style&yaml.TaggedStyle != 0 || at < len(line) && line[at] == '!'
 }
 
 func unquotedKind(text string) Kind {
