@@ -125,13 +125,13 @@ steps:
       start_line: one
   - id: b
     tool: shel
-descripton: x
+descriptions: x
 `), catalog)
 	const want = `4 problems:
 - line 6, step a.args.path: ${b.stdout}: step b has not run by then; a step can use only those above it
 - line 7, step a: argument "start_line" must be a whole number, not text
 - line 9, step b.tool: there is no tool "shel" that a plan can use (did you mean "shell"?)
-- line 10: unknown key "descripton" (did you mean "description"?)`
+- line 10: unknown key "descriptions" (did you mean "description"?)`
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v", err)
 	}

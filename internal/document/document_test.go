@@ -81,6 +81,9 @@ var refusals = map[string]string{
 	"a: caf\xe9":                  "save it as UTF-8",
 	"\ufeffa: caf\xe9":            "save it as UTF-8",
 	"a\x00:\x00":                  "save it as UTF-8",
+	"a:\u00a0hunter2\nb: 1":       "no-break space",
+	"a:\n\u00a0\u00a0b: 1":        "line 2: replace each no-break space",
+	"// note\n{\n\"a\": 1}":       `not "//"`,
 	"<<: 1":                       "takes an object",
 	"a: 1e9999":                   "exponent",
 	"[1e9999]":                    "exponent",
@@ -104,7 +107,7 @@ func TestRefusals(t *testing.T) {
 	for c := 'b'; c <= 'z'; c++ {
 		aliases += "- &" + string(c) + " [*" + string(c-1) + ", *" + string(c-1) + "]\n"
 	}
-	check(aliases, "with its aliases expanded")
+	check(aliases, "counting what aliases repeat")
 }
 
 func roundTrip(t *testing.T, n *document.Node) {

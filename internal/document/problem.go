@@ -12,7 +12,7 @@ import (
 const MaxProblems = 100
 
 // Problem is one thing wrong in a document.
-type Problem struct {
+type Problem struct { //nolint:errname // it is an item of a list more often than an error
 	Line  int    // 0 if not known
 	Where string // the part of the document; may be empty
 	Text  string // the cause and the fix

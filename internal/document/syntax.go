@@ -3,9 +3,17 @@ package document
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+)
+
+const noBreakSpaceFix = "replace each no-break space (U+00A0), which pasting leaves, with a plain space"
+
+var (
+	strayNoBreakSpace = regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`)
+	slashComment      = regexp.MustCompile(`(?m)(^|\s)//`)
 )
 
 // syntaxProblem adds the likely fix to the parser's complaint.
@@ -16,11 +24,19 @@ func (r *yamlReader) syntaxProblem(err error) error {
 	}
 	cause, fix := failure.Message, "check the indentation, quotes and brackets"
 	line := string(r.line(failure.Mark.Line))
+	// The parser may notice a slip only a line or two later.
+	nearby := strings.Join([]string{
+		string(r.line(failure.ContextMark.Line)), string(r.line(failure.Mark.Line - 2)), string(r.line(failure.Mark.Line - 1)), line,
+	}, "\n")
 	switch {
 	case strings.Contains(cause, "anchor"): // the parser quotes the name, which may be a password
 		cause, fix = "unknown anchor", `put a value that starts with "*" in quotes`
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		fix = "indent with spaces, not tabs"
+	case strayNoBreakSpace.MatchString(nearby):
+		fix = noBreakSpaceFix + " on this line and above it"
+	case slashComment.MatchString(nearby):
+		fix = `start a comment with "#", not "//"`
 	case strings.HasPrefix(line, "```"):
 		fix = "remove the code fence and any text around it"
 	case strings.Contains(cause, "escape"):

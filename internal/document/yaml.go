@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -85,7 +86,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, error) {
 	r.bytes += len(y.Value)
 	switch {
 	case r.values > MaxValues || r.bytes > maxExpanded:
-		return nil, Problem{Line: y.Line, Text: fmt.Sprintf("with its aliases expanded, the document is past the limit of %d values or %d MiB", MaxValues, maxExpanded>>20)}
+		return nil, Problem{Line: y.Line, Text: fmt.Sprintf("the document is past the limit of %d values or %d MiB, counting what aliases repeat", MaxValues, maxExpanded>>20)}
 	case r.tagged(y):
 		return nil, Problem{Line: y.Line, Text: `YAML takes a leading "!" for a tag; put the value in quotes`}
 	case y.Kind == yaml.AliasNode:
@@ -158,6 +159,8 @@ func (r *yamlReader) object(y *yaml.Node, depth int) (*Node, error) {
 		switch {
 		case key.Kind == List || key.Kind == Object:
 			return nil, Problem{Line: key.Line, Text: `a key must be text; put a value that starts with "{{" in quotes`}
+		case y.Content[i].Style == 0 && strings.HasPrefix(field.Key, "\u00a0"): // it looks like indentation
+			return nil, Problem{Line: key.Line, Text: noBreakSpaceFix}
 		case seen[field.Key]:
 			return nil, repeated(field)
 		case field.Key != mergeKey || y.Content[i].Style != 0:
