@@ -33,8 +33,7 @@ type Receipt struct {
 // Receive stores arrivals, in order, with the home's cursor if that is not empty.
 // It takes the lease of each conversation that nobody held.
 func (s *Store) Receive(ctx context.Context, home record.Home, cursor string, arrivals []Arrival) (receipts []Receipt, err error) {
-	err = s.db.transact(ctx, func(t *transaction) error {
-		ctx := context.WithoutCancel(ctx)
+	err = s.node.taking(ctx, func(ctx context.Context, t *transaction) error {
 		for _, a := range arrivals {
 			id, err := address(ctx, t, a)
 			if errors.Is(err, ErrNotFound) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,7 +17,8 @@ import (
 // leaseTerm is how long a node keeps its conversations without a [Store.Sweep].
 const leaseTerm = 5 * time.Second
 
-// node is this process, as others see it. It is alive while it renews its row.
+// node is this process, as others see it. It is alive while it renews its row,
+// which it need do only while some conversation has work.
 // It also holds a lock file, so that a process on the same machine learns of
 // its death at once and need not wait out the term.
 type node struct {
@@ -24,6 +26,8 @@ type node struct {
 	db   database
 	dir  string
 	lock *flock.Flock
+
+	renewed atomic.Int64 // when the row last was, in Unix milliseconds
 }
 
 func join(ctx context.Context, db database, dataDir string) (*node, error) {
@@ -51,9 +55,7 @@ func (n *node) renew(ctx context.Context, now time.Time) error {
 				return err
 			}
 		}
-		if _, err := t.exec(ctx, `
-			INSERT INTO nodes (id, alive_until) VALUES ($1, $2)
-			ON CONFLICT (id) DO UPDATE SET alive_until = $2`, n.id, now.Add(leaseTerm).UnixMilli()); err != nil {
+		if err := n.extend(ctx, t, now); err != nil {
 			return err
 		}
 		_, err := t.exec(ctx, `DELETE FROM nodes WHERE alive_until < $1`, now.UnixMilli())
@@ -62,7 +64,34 @@ func (n *node) renew(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return fmt.Errorf("renew the leases: %w", err)
 	}
+	n.renewed.Store(now.UnixMilli())
 	return nil
+}
+
+func (n *node) extend(ctx context.Context, t *transaction, now time.Time) error {
+	_, err := t.exec(ctx, `
+		INSERT INTO nodes (id, alive_until) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET alive_until = $2`, n.id, now.Add(leaseTerm).UnixMilli())
+	return err
+}
+
+// taking runs a transaction that may take leases, and sees to it that they outlast the next sweep.
+func (n *node) taking(ctx context.Context, fn func(context.Context, *transaction) error) error {
+	now := time.Now()
+	due := now.Sub(time.UnixMilli(n.renewed.Load())) > leaseTerm/2
+	err := n.db.transact(ctx, func(t *transaction) error {
+		ctx := context.WithoutCancel(ctx)
+		if due {
+			if err := n.extend(ctx, t, now); err != nil {
+				return err
+			}
+		}
+		return fn(ctx, t)
+	})
+	if due && err == nil {
+		n.renewed.Store(now.UnixMilli())
+	}
+	return err
 }
 
 // deadNeighbours removes the lock files that nobody holds, and returns whose they were.
@@ -98,6 +127,10 @@ func (n *node) leave() error {
 // processes for which serves reports true, and returns all that it now holds.
 // Call it every second or so.
 func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Conversation) bool) ([]Held, error) {
+	work, err := all(ctx, s.q, value[int], `SELECT 1 FROM conversations WHERE holder IS NOT NULL LIMIT 1`)
+	if err != nil || len(work) == 0 {
+		return nil, err
+	}
 	if err := s.node.renew(ctx, now); err != nil {
 		return nil, err
 	}

@@ -50,6 +50,10 @@ func (db postgres) forUpdate() string                  { return " FOR UPDATE" }
 func (db postgres) river() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db.DB) }
 func (db postgres) close() error                       { return db.Close() }
 
+func (db postgres) after(d time.Duration) string {
+	return fmt.Sprintf("now() + interval '%.0f seconds'", d.Seconds())
+}
+
 // transact lets a begun transaction finish whatever becomes of ctx, so that a
 // caller is not left unsure whether it committed.
 func (db postgres) transact(ctx context.Context, fn func(*transaction) error) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/riverqueue/river/riverdriver"
@@ -62,6 +63,10 @@ func (db *sqlite) reads() *pool                       { return db.read }
 func (db *sqlite) writes() *pool                      { return db.write }
 func (db *sqlite) forUpdate() string                  { return "" } // a transaction locks the whole file
 func (db *sqlite) river() riverdriver.Driver[*sql.Tx] { return riversqlite.New(db.write.DB) }
+
+func (db *sqlite) after(d time.Duration) string {
+	return fmt.Sprintf("datetime('now', '+%.0f seconds')", d.Seconds())
+}
 
 func (db *sqlite) transact(ctx context.Context, fn func(*transaction) error) error {
 	if err := ctx.Err(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/riverqueue/river/riverdriver"
 )
@@ -51,6 +52,8 @@ type database interface {
 	transact(ctx context.Context, fn func(*transaction) error) error
 	// forUpdate is the clause that locks a selected row.
 	forUpdate() string
+	// after is the expression for a time from now, as River stores times.
+	after(time.Duration) string
 	// lockSchema keeps other processes from migrating until unlock is called.
 	lockSchema(ctx context.Context) (unlock func(), err error)
 	river() riverdriver.Driver[*sql.Tx]

@@ -12,6 +12,9 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
+// timerCheck is how often the next timer is looked for.
+const timerCheck = 3 * time.Second
+
 // timers wakes conversations at set times, through River. A job carries no
 // truth: it puts an empty item in an inbox, and the rows say what is due.
 type timers struct {
@@ -58,14 +61,32 @@ func (tx *Tx) wakeAt(at time.Time) error {
 	return nil
 }
 
-// RunTimers fires due timers until ctx ends.
+// RunTimers fires due timers until ctx ends. River runs only while one is near,
+// because its polling would be most of what an idle process does.
 func (s *Store) RunTimers(ctx context.Context) error {
-	if err := s.timers.client.Start(ctx); err != nil {
-		if ctx.Err() != nil {
-			return nil
+	client, running := s.timers.client, false
+	for tick := time.Tick(timerCheck); ctx.Err() == nil; {
+		near, err := all(ctx, s.q, value[int], `
+			SELECT 1 FROM river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled')
+			AND scheduled_at < `+s.db.after(2*timerCheck)+` LIMIT 1`)
+		switch wanted := len(near) > 0; {
+		case err != nil || wanted == running:
+		case wanted:
+			err = client.Start(ctx)
+			running = err == nil
+		default:
+			err, running = client.Stop(context.WithoutCancel(ctx)), false
 		}
-		return fmt.Errorf("start the timers: %w", err)
+		if err != nil && ctx.Err() == nil {
+			s.log.Error("Could not check the timers; trying again", "error", err)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
 	}
-	<-s.timers.client.Stopped()
+	if running {
+		<-client.Stopped()
+	}
 	return nil
 }
