@@ -18,7 +18,6 @@ import (
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/agent/task"
-	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
@@ -40,8 +39,7 @@ type Parts struct {
 	Config   *config.Config
 	Store    *storage.Store
 	Model    turn.Model // nil if none is configured
-	Tools    func(context.Context) tool.Catalog
-	Problems func() []error // see [command.Commands]
+	Tools    roles.Toolbox
 	Rules    policy.Rules
 	Scrubber vault.Scrubber
 	Log      *slog.Logger
@@ -69,7 +67,7 @@ func New(parts Parts) *Bot {
 	directory := &roles.Directory{Config: parts.Config, Person: b.person, Tools: parts.Tools}
 	g := &gate.Gate{Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Patience: parts.Config.ApprovalTimeout}
 	turns := &turn.Turns{Model: parts.Model, Gate: g, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls}
-	b.commands = &command.Commands{Gate: g, Roles: directory, Problems: parts.Problems}
+	b.commands = &command.Commands{Gate: g, Roles: directory}
 	b.engine = &task.Engine{Gate: g, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
 		record.Turn: turns.Driver,
 		record.Run:  replay.Driver,

@@ -9,7 +9,7 @@ steps:
     tool: shell
     args:
       command: git log -n "$COUNT" --format='- %s'
-      env: {COUNT: "${string(inputs.count)}"}
+      env: {COUNT: "${inputs.count}"}
   - id: save
     title: Save the notes
     tool: write_file

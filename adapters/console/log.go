@@ -28,6 +28,11 @@ func NewLog(config Config, errs io.Writer) *Log {
 // Put implements [chat.Platform].
 func (l *Log) Put(ctx context.Context, d chat.Delivery, card chat.Card) ([]chat.MessageID, error) {
 	final := chat.Card{Blocks: slices.Clone(card.Blocks)}
+	if card.Live || len(card.Buttons) > 0 { // a last note is then a code or a sign of life
+		if _, ok := final.Blocks[len(final.Blocks)-1].(chat.Note); ok {
+			final.Blocks = final.Blocks[:len(final.Blocks)-1]
+		}
+	}
 	for i, block := range final.Blocks {
 		if steps, ok := block.(chat.Steps); ok {
 			final.Blocks[i] = chat.Steps{Rows: slices.DeleteFunc(slices.Clone(steps.Rows), func(row chat.Step) bool {

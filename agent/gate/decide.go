@@ -34,6 +34,11 @@ func validate(t *tool.Tool, args tool.Args) error {
 	if bytes.Contains(args, []byte(vault.Mask)) {
 		return errors.New("The arguments hold the mask of a secret, which would replace the real value. Leave that part as it is.")
 	}
+	if written := ""; json.Unmarshal(args, &written) == nil { // how a model's are stored if they are not JSON
+		if err := json.Unmarshal([]byte(written), new(struct{})); err != nil {
+			return fmt.Errorf("The arguments are not a JSON object: %w. Send the call again.", err)
+		}
+	}
 	return t.Check(args)
 }
 

@@ -41,6 +41,7 @@ type Standing struct {
 	Ceiling   record.Level   // the loosest level that holds
 	Workspace tool.Workspace // Dir is empty if it is out of their reach
 	Tools     tool.Catalog   // those within their reach
+	Problems  []error        // why some tools are off
 }
 
 // Pass takes the first of a task's ready calls through the gate, together with

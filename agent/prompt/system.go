@@ -55,11 +55,11 @@ func outputs(tools tool.Catalog) string {
 	var b strings.Builder
 	b.WriteString("\n\nOutput fields for ${step.field}:")
 	for _, t := range tools {
-		if t.Outputs != nil {
+		if t.Server == "" {
 			fmt.Fprintf(&b, " %s: %s;", t.Name, strings.Join(t.Outputs, ", "))
 		}
 	}
-	return b.String() + " other tools: text."
+	return b.String() + " other tools: text, and json if their results have it."
 }
 
 // Tools describes tools to a model.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -31,10 +32,26 @@ func New(spec Spec, run func(context.Context, Call) (Outcome, error)) (*Tool, er
 	}}, nil
 }
 
+// Variables is an argument that holds text by name. A number or a boolean counts as the text that spells it.
+type Variables map[string]string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Variables) UnmarshalJSON(object []byte) error {
+	*v = Variables{}
+	for name, value := range gjson.ParseBytes(object).ForEach {
+		if (*v)[name.Str] = value.Raw; value.Type == gjson.String {
+			(*v)[name.Str] = value.Str
+		}
+	}
+	return nil
+}
+
 // Typed makes a built-in tool whose schema and output fields come from the
 // structs In and Out. It panics if they have no schema, which is a programming error.
 func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) *Tool {
-	schema, err := jsonschema.For[In](nil)
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[Variables](): {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}},
+	}})
 	if err == nil {
 		spec.Schema, err = json.Marshal(schema)
 	}

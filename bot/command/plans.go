@@ -6,16 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/confine"
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -58,6 +58,9 @@ func (r *Request) readPlan(name string) ([]byte, error) {
 		return nil, err
 	}
 	file, _, err := workspace.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("the workspace has no such file")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,11 +113,9 @@ func (r *Request) offerAgain(ctx context.Context, c record.Checkpoint, given map
 	if p == nil {
 		return altered, err
 	}
-	inputs := map[string]string{}
-	for name, value := range gjson.ParseBytes(c.Offer.Inputs).ForEach {
-		if inputs[name.Str] = value.Raw; value.Type == gjson.String {
-			inputs[name.Str] = value.Str
-		}
+	var inputs tool.Variables
+	if err := json.Unmarshal(c.Offer.Inputs, &inputs); err != nil {
+		return nil, err
 	}
 	maps.Copy(inputs, given)
 	return r.offer([]byte(p.YAML()), inputs, mayStart), nil

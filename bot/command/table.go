@@ -23,8 +23,6 @@ import (
 type Commands struct {
 	Gate  *gate.Gate
 	Roles *roles.Directory
-	// Problems says what is configured or expected, but not working.
-	Problems func() []error
 }
 
 // Effect is the write that carries out a request.
@@ -108,7 +106,7 @@ func (r *Request) warn(tx *storage.Tx) {
 	if r.Standing.Role < record.Approver {
 		return
 	}
-	for _, problem := range r.Problems() {
+	for _, problem := range r.Standing.Problems {
 		r.tell(tx, "Some tools are off:", problem.Error())
 	}
 }

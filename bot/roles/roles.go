@@ -18,8 +18,11 @@ import (
 type Directory struct {
 	Config *config.Config
 	Person func(context.Context, record.UserID) (chat.Person, error)
-	Tools  func(context.Context) tool.Catalog // all that are configured
+	Tools  Toolbox
 }
+
+// Toolbox returns all the tools that work, and says why any others do not.
+type Toolbox func(context.Context) (tool.Catalog, []error)
 
 // Role is the user's role in the channel. A bot or a deactivated account has none.
 func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user record.UserID) (record.Role, error) {

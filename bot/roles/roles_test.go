@@ -26,10 +26,10 @@ func directory() *Directory {
 		Person: func(_ context.Context, id record.UserID) (chat.Person, error) {
 			return chat.Person{Active: id != "slack:gone", Insider: id != "slack:guest"}, nil
 		},
-		Tools: func(context.Context) tool.Catalog {
+		Tools: func(context.Context) (tool.Catalog, []error) {
 			return tool.Catalog{
 				{Spec: tool.Spec{Name: "bound", Server: "bound"}}, {Spec: tool.Spec{Name: "file"}}, {Spec: tool.Spec{Name: "open", Server: "open"}},
-			}
+			}, nil
 		},
 	}
 }

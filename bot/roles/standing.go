@@ -25,7 +25,8 @@ func (d *Directory) Standing(ctx context.Context, c record.Conversation, user re
 		return s, err
 	}
 	s.Workspace = d.workspace(c.Channel, s.Role)
-	s.Tools = d.Tools(ctx).Where(func(t *tool.Tool) bool {
+	s.Tools, s.Problems = d.Tools(ctx)
+	s.Tools = s.Tools.Where(func(t *tool.Tool) bool {
 		if t.Server != "" {
 			return d.reaches(c.Channel, s.Role, d.Config.MCP[t.Server].Channels)
 		}

@@ -5,15 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/reprise/reprise/adapters/console"
-	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/bot/batch"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
 	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -63,12 +62,7 @@ func (r runCommand) read() (p inbox.Plan, err error) {
 	if p.Inputs, err = command.Inputs(r.Input); err != nil {
 		return p, err
 	}
-	file, err := os.Open(r.Plan)
-	if err == nil {
-		defer file.Close()
-		p.Source, err = io.ReadAll(io.LimitReader(file, plan.MaxBytes+1))
-	}
-	if err != nil {
+	if p.Source, err = document.ReadFile(r.Plan); err != nil {
 		return p, fmt.Errorf("%w; give the path of a plan file", err)
 	}
 	return p, nil

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/tools/files"
@@ -12,13 +15,16 @@ import (
 	"github.com/reprise/reprise/agent/tools/submit"
 	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/internal/suggest"
+	"github.com/reprise/reprise/storage/record"
 )
 
 // toolbox is every tool that the config enables.
 type toolbox struct {
-	builtIn  []*tool.Tool
+	builtIn  tool.Catalog
 	shellOff error
 	servers  *mcp.Pool
+	ruled    []record.ToolName // the servers' tools that the config has rules for
 }
 
 func newToolbox(c *config.Config, log *slog.Logger) (*toolbox, error) {
@@ -30,24 +36,44 @@ func newToolbox(c *config.Config, log *slog.Logger) (*toolbox, error) {
 		}
 		servers = append(servers, server)
 	}
-	t := &toolbox{builtIn: append(files.Tools(), submit.Tool(), turn.OfferChange()), servers: mcp.NewPool(servers, log)}
-	if rule := c.Tools["shell"]; rule.Deny && rule.When == "" {
-		return t, nil
-	}
 	settings := shell.Config{Unsandboxed: c.Shell.Unsandboxed, Timeout: c.Shell.Timeout}
-	if t.shellOff = shell.Available(settings); t.shellOff == nil {
-		t.builtIn = append(t.builtIn, shell.New(settings))
+	sh := shell.New(settings)
+	t := &toolbox{builtIn: tool.NewCatalog(append(files.Tools(), sh, submit.Tool(), turn.OfferChange())...), servers: mcp.NewPool(servers, log)}
+
+	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
+		server, _, _ := strings.Cut(string(name), "__")
+		if _, ok := c.MCP[server]; ok {
+			t.ruled = append(t.ruled, name)
+		} else if t.builtIn.Find(name) == nil {
+			return nil, fmt.Errorf("tools.%s would guard nothing: there is no such tool%s. An MCP tool is SERVER__TOOL, with its server under mcp",
+				name, suggest.Hint(name, t.builtIn.Names()))
+		}
+	}
+	if rule := c.Tools[sh.Name]; !rule.Deny || rule.When != "" {
+		t.shellOff = shell.Available(settings)
+	}
+	if t.shellOff != nil {
+		t.builtIn = t.builtIn.Where(func(other *tool.Tool) bool { return other != sh })
 	}
 	return t, nil
 }
 
-func (t *toolbox) catalog(ctx context.Context) tool.Catalog {
-	return tool.NewCatalog(slices.Concat(t.builtIn, t.servers.Tools(ctx))...)
-}
-
-func (t *toolbox) problems() []error {
-	if t.shellOff == nil {
-		return t.servers.Problems()
+// catalog is a [roles.Toolbox]. It leaves out any tool that a misspelt rule was meant to guard.
+func (t *toolbox) catalog(ctx context.Context) (tools tool.Catalog, problems []error) {
+	all := tool.NewCatalog(slices.Concat(t.builtIn, t.servers.Tools(ctx))...)
+	tools, problems = all, t.servers.Problems()
+	if t.shellOff != nil {
+		problems = append(problems, t.shellOff)
 	}
-	return append(t.servers.Problems(), t.shellOff)
+	for _, name := range t.ruled {
+		if all.Find(name) != nil {
+			continue
+		}
+		if meant, ok := suggest.Nearest(name, all.Names()); ok {
+			tools = tools.Where(func(other *tool.Tool) bool { return other.Name != meant })
+			problems = append(problems, fmt.Errorf(
+				"%s is off, because the config has a rule for %s, which is no tool. Correct or remove that rule, then restart", meant, name))
+		}
+	}
+	return tools, problems
 }

@@ -29,7 +29,7 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 	if err != nil {
 		return nil, invalid(err)
 	}
-	parts := bot.Parts{Config: c, Tools: tools.catalog, Problems: tools.problems, Scrubber: vault.NewScrubber(secrets(c)...), Log: log}
+	parts := bot.Parts{Config: c, Tools: tools.catalog, Scrubber: vault.NewScrubber(secrets(c)...), Log: log}
 	if parts.Rules, err = rules(c); err != nil {
 		return nil, invalid(err)
 	}

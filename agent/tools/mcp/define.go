@@ -109,6 +109,7 @@ func (s *server) define(l listed) (*tool.Tool, error) {
 		Description: l.Description,
 		Schema:      encoded,
 		Effect:      effect(l.Annotations),
+		Outputs:     []string{"text", "json"},
 		Server:      s.Name,
 		Origin:      record.DigestOf(origin),
 	}, func(ctx context.Context, call tool.Call) (tool.Outcome, error) {

@@ -45,8 +45,8 @@ type shell struct {
 }
 
 type arguments struct {
-	Command string            `json:"command"`
-	Env     map[string]string `json:"env,omitempty"`
+	Command string         `json:"command"`
+	Env     tool.Variables `json:"env,omitempty"`
 }
 
 type output struct {

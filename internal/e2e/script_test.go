@@ -1,0 +1,200 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/reprise/reprise/internal/modeltest"
+	"github.com/reprise/reprise/internal/testenv"
+)
+
+// patience bounds a wait. It decides only how soon a broken test says so.
+const patience = 8 * time.Second
+
+// stage is a platform as the people on it see it.
+type stage interface {
+	env() []string
+	// start runs the bot, and returns when it can be talked to.
+	start(ctx context.Context, bot *exec.Cmd) error
+	say(who, text string, addressed bool)
+	press(who, label string, times int) error
+	// screen is all that the bot has shown anyone.
+	screen() string
+}
+
+// play is one run of one script.
+type play struct {
+	stage
+	t       testing.TB
+	model   *modeltest.Server
+	vars    []string
+	bot     *exec.Cmd
+	release chan struct{}
+}
+
+type playKey struct{}
+
+func setUp(t testing.TB, env *testscript.Env, s stage) error {
+	p := &play{stage: s, t: t, model: modeltest.New(t), release: make(chan struct{})}
+	config := filepath.Join(env.WorkDir, "reprise.yaml")
+	more, err := os.ReadFile(config)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	env.Cd = filepath.Join(env.WorkDir, "ws")
+	env.Vars = append(append(env.Vars, p.model.Env()...), s.env()...)
+	env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+	env.Setenv("EXAMPLES", filepath.Join(testenv.Root(), "examples"))
+	env.Setenv("REPRISE_CONFIG", config)
+	env.Setenv("REPRISE_DATA_DIR", filepath.Join(env.WorkDir, "data"))
+	env.Setenv("REPRISE_WORKSPACE", env.Cd)
+	p.vars, env.Values[playKey{}] = env.Vars, p
+	env.Defer(func() {
+		p.kill()
+		if n := p.model.Pending(); n > 0 && !t.Failed() && !t.Skipped() {
+			t.Errorf("the model was never asked for %d of its replies", n)
+		}
+	})
+	// Each platform supplies its own ids, as $ALICE and so on.
+	text := os.Expand(string(more), env.Getenv)
+	if env.Getenv("ALICE") != "" && !strings.Contains(text, "admins:") {
+		text += os.Expand("admins: [$ALICE]\napprovers: [$BOB]\nmembers: [$CAROL]\nchannels: {$CHANNEL: {level: edit}}\n", env.Getenv)
+	}
+	return errors.Join(os.WriteFile(config, []byte(text), 0o600), os.MkdirAll(env.Cd, 0o700))
+}
+
+func (p *play) kill() {
+	if p.bot != nil {
+		_ = p.bot.Process.Kill()
+		_ = p.bot.Wait()
+		p.bot = nil
+	}
+}
+
+// step is one command of a script, with its arguments after any -n.
+type step struct {
+	*play
+	*testscript.TestScript
+	ctx     context.Context
+	negated bool
+	n       int
+	args    []string
+}
+
+func commands() map[string]func(*testscript.TestScript, bool, []string) {
+	table := map[string]func(*testscript.TestScript, bool, []string){}
+	for name, do := range map[string]func(step){
+		"reply":   func(s step) { s.model.Queue(s.reply()) },
+		"hold":    func(s step) { s.model.Queue(modeltest.Reply{Text: s.args[0], Hold: s.release}) },
+		"release": func(s step) { close(s.release) },
+		"fail":    func(s step) { s.model.Queue(modeltest.Reply{Status: s.number(0), Text: s.args[1]}) },
+		"start":   step.launch,
+		"crash":   func(s step) { s.kill() },
+		"say":     func(s step) { s.say(s.args[0], s.args[1], true) },
+		"mutter":  func(s step) { s.say(s.args[0], s.args[1], false) },
+		"press":   func(s step) { s.until(func() bool { return s.press(s.args[0], s.args[1], s.n) == nil }) },
+		"code":    step.code,
+		"see":     step.see,
+		"sent":    step.sent,
+		"asked":   func(s step) { s.until(func() bool { return len(s.model.Requests()) == s.number(0) }) },
+		"await":   func(s step) { s.until(func() bool { _, err := os.Stat(s.MkAbs(s.args[0])); return err == nil }) },
+		"need":    func(s step) { testenv.Program(s.t, s.args[0], "see the tests in docs/architecture.md") },
+	} {
+		table[name] = func(ts *testscript.TestScript, negated bool, args []string) {
+			ctx, cancel := context.WithTimeout(context.Background(), patience)
+			defer cancel()
+			s := step{ts.Value(playKey{}).(*play), ts, ctx, negated, 1, args}
+			if len(args) > 1 && args[0] == "-n" {
+				s.n, s.args = s.number(1), args[2:]
+			}
+			do(s)
+		}
+	}
+	return table
+}
+
+func (s step) number(i int) int {
+	n, err := strconv.Atoi(s.args[i])
+	s.Check(err)
+	return n
+}
+
+func (s step) reply() modeltest.Reply {
+	reply := modeltest.Reply{Text: s.text(0)}
+	for i := 1; i < len(s.args); i += 2 {
+		reply.Calls = append(reply.Calls, modeltest.Call{Name: s.args[i], Args: s.text(i + 1)})
+	}
+	return reply
+}
+
+// text is an argument or, for "<FILE", that file of the archive.
+func (s step) text(i int) string {
+	if name, ok := strings.CutPrefix(s.args[i], "<"); ok {
+		return strings.ReplaceAll(s.ReadFile("../"+name), "$WORK", s.Getenv("WORK"))
+	}
+	return s.args[i]
+}
+
+func (s step) launch() {
+	bot := exec.Command(binary)
+	bot.Dir, bot.Stderr = s.MkAbs("."), s.t.Output()
+	for _, variable := range s.vars { // as the script has left them
+		name, _, _ := strings.Cut(variable, "=")
+		bot.Env = append(bot.Env, name+"="+s.Getenv(name))
+	}
+	err := s.start(s.ctx, bot)
+	if bot.Process != nil {
+		s.bot = bot
+	}
+	s.Check(err)
+}
+
+func (s step) until(done func() bool) {
+	for tick := time.Tick(5 * time.Millisecond); !done(); {
+		select {
+		case <-tick:
+		case <-s.ctx.Done():
+			s.Fatalf("it did not happen. The model has had %d requests, and the screen shows:\n%s", len(s.model.Requests()), s.screen())
+		}
+	}
+}
+
+func (s step) see() {
+	switch {
+	case !s.negated:
+		s.until(func() bool { return strings.Count(s.screen(), s.args[0]) >= s.n })
+	case strings.Count(s.screen(), s.args[0]) >= s.n:
+		s.Fatalf("the screen shows it:\n%s", s.screen())
+	}
+}
+
+func (s step) sent() {
+	requests := s.model.Requests()
+	last := requests[len(requests)-1]
+	text := last.System + "\ntools: " + strings.Join(last.Tools, " ") + "."
+	for _, m := range last.Messages {
+		text += "\n" + m.Text
+	}
+	if strings.Contains(text, s.args[0]) == s.negated {
+		s.Fatalf("the last request was:\n%s", text)
+	}
+}
+
+var codeLine = regexp.MustCompile(`Code ([2-9][0-9A-Z]{5})`)
+
+func (s step) code() {
+	s.until(func() bool { return codeLine.MatchString(s.screen()) })
+	found := codeLine.FindAllStringSubmatch(s.screen(), -1)
+	s.Setenv("CODE", found[len(found)-1][1])
+}
