@@ -16,7 +16,7 @@ func (tx *Tx) Show(card record.Card) {
 		cards[i].Urgent = cards[i].Urgent || card.Urgent
 		return
 	}
-	tx.changes.Cards = append(cards, card)
+	tx.changes.Cards = append(tx.changes.Cards, card)
 }
 
 func (tx *Tx) saveCards() error {

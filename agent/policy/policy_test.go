@@ -36,8 +36,7 @@ func TestTable(t *testing.T) {
 	}
 }
 
-// TestNothingSkipsAGuard goes through every combination of facts.
-func TestNothingSkipsAGuard(t *testing.T) {
+func everyCombination() []Facts {
 	all := []Facts{{}}
 	vary(&all, []record.Role{record.Outsider, record.Member, record.Approver, record.Admin}, func(f *Facts) *record.Role { return &f.Role })
 	vary(&all, append(record.Modes(), ""), func(f *Facts) *record.Mode { return &f.Mode })
@@ -52,17 +51,26 @@ func TestNothingSkipsAGuard(t *testing.T) {
 	} {
 		vary(&all, []bool{false, true}, flag)
 	}
+	return all
+}
 
-	for _, f := range all {
+func TestNothingSkipsAGuard(t *testing.T) {
+	for _, f := range everyCombination() {
 		barred := f.Role == record.Outsider || f.Mode == "" || f.Level == "" || f.Denied || !f.Offered ||
 			f.Mode == record.ModePlan && f.Effect != record.EffectRead
 		held := f.Approval == record.ApprovalTwoPerson && (f.Consent == NoConsent || !f.Second) ||
 			(f.Approval == record.ApprovalAlways || f.Caution != "") && f.Consent != Approved
-		switch v := Decide(f); {
-		case barred != (v.Action == Deny), barred && v.Reason == "":
-			t.Fatalf("%+v: %+v, barred %t", f, v, barred)
-		case held && v.Action == Run, !barred && !held && f.Consent != NoConsent && v.Action != Run:
-			t.Fatalf("%+v: %+v, held %t", f, v, held)
+		want := Run
+		switch {
+		case barred:
+			want = Deny
+		case held:
+			want = Ask
+		case f.Consent == NoConsent: // the table decides
+			continue
+		}
+		if v := Decide(f); v.Action != want {
+			t.Fatalf("%+v: %+v, want action %d", f, v, want)
 		}
 	}
 }

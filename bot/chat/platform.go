@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// The ids that adapters handle.
+// Name and the ids are those of stored rows.
 type (
 	Name      = record.Platform
 	UserID    = record.UserID

@@ -57,7 +57,7 @@ func localOf[ID ~string](id ID) string {
 // MessageID is a platform's id of one message. It is unique within a channel.
 type MessageID string
 
-// Ids that Reprise makes with [NewID].
+// NodeID and the ids beside it are made with [NewID].
 type (
 	NodeID         string // one running process
 	ConversationID string
