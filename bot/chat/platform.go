@@ -12,13 +12,17 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// Name and the ids are those of stored rows.
 type (
-	Name      = record.Platform
-	UserID    = record.UserID
+	// Name names a platform.
+	Name = record.Platform
+	// UserID is a stable account id.
+	UserID = record.UserID
+	// ChannelID is a channel, room or DM.
 	ChannelID = record.ChannelID
+	// MessageID is a platform's id of one message.
 	MessageID = record.MessageID
-	CardID    = record.CardID
+	// CardID names a card within its conversation.
+	CardID = record.CardID
 )
 
 // The platforms' names.

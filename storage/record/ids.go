@@ -57,15 +57,21 @@ func localOf[ID ~string](id ID) string {
 // MessageID is a platform's id of one message. It is unique within a channel.
 type MessageID string
 
-// NodeID and the ids beside it are made with [NewID].
 type (
-	NodeID         string // one running process
+	// NodeID names one running process.
+	NodeID string
+	// ConversationID names a [Conversation].
 	ConversationID string
-	TaskID         string
-	CallID         string
-	CheckpointID   string
-	CardID         string
-	EntryID        string
+	// TaskID names a [Task].
+	TaskID string
+	// CallID names a [Call].
+	CallID string
+	// CheckpointID names a [Checkpoint].
+	CheckpointID string
+	// CardID names a [Card] within its conversation.
+	CardID string
+	// EntryID names an [Entry].
+	EntryID string
 )
 
 // NewID returns a unique id. Ids made by one process sort in the order made.
