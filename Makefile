@@ -7,7 +7,7 @@ run: build
 	@bin/reprise chat
 
 test:
-	go test ./...
+	go test -count=1 ./...
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -9,8 +9,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	// So that go test does not reuse a result after a change to the bot.
-	_ "github.com/reprise/reprise/bot/batch"
 	"github.com/reprise/reprise/internal/testenv"
 )
 
@@ -33,6 +31,10 @@ func TestMain(m *testing.M) {
 }
 
 func TestConsole(t *testing.T) { converse(t, "testdata", newConsole, false) }
+
+func TestSlack(t *testing.T) { converse(t, "testdata", newSlack, false) }
+
+func TestSlackOnPostgres(t *testing.T) { converse(t, "testdata", newSlack, true) }
 
 func TestCommandLine(t *testing.T) { converse(t, "testdata/cli", newConsole, false) }
 
