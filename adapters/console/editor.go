@@ -8,6 +8,8 @@ import (
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/reprise/reprise/bot/chat"
 )
 
 // A paste past either limit is shown as a placeholder, which keeps typing quick.
@@ -107,7 +109,7 @@ func (e *editor) paste(text string) (refusal string) {
 		return "Not pasted: the text " + why
 	}
 	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
-	if len(text) > maxShownPaste || lines > maxShownPasteLines || strings.ContainsAny(text, "\t\ufffd") || visible(text) != text {
+	if len(text) > maxShownPaste || lines > maxShownPasteLines || strings.ContainsAny(text, "\t\ufffd") || chat.VisibleCode(text) != text {
 		placeholder := fmt.Sprintf("[paste %d: %d bytes]", len(e.pastes)/2+1, len(text))
 		e.pastes = append(e.pastes, placeholder, text)
 		text = placeholder

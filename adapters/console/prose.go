@@ -30,7 +30,7 @@ func (p page) prose(text chat.Text, base style) prose {
 		runs []run
 	)
 	add := func(s string, st style) {
-		b.WriteString(strings.ReplaceAll(visible(s), "\t", tab))
+		b.WriteString(strings.ReplaceAll(s, "\t", tab))
 		runs = append(runs, run{b.Len(), st})
 	}
 	linkStart := 0
@@ -41,12 +41,12 @@ func (p page) prose(text chat.Text, base style) prose {
 		if span.Style&chat.Strike != 0 && !p.colour {
 			span.Text = "~~" + span.Text + "~~" // unmarked, it would say the opposite
 		}
-		add(span.Text, base+styleOf(span))
+		add(span.Visible(), base+styleOf(span))
 		if span.URL == "" || i+1 < len(text) && text[i+1].URL == span.URL {
 			continue
 		}
 		if label := b.String()[linkStart:]; label != span.URL && "mailto:"+label != span.URL {
-			add(" ("+span.URL+")", faint)
+			add(" ("+chat.VisibleCode(span.URL)+")", faint)
 		}
 	}
 	return prose{b.String(), runs}

@@ -99,7 +99,7 @@ func (p page) hang(first, rest string, text prose) []string {
 
 // verbatim leaves long lines to the terminal's own wrapping, so that they copy in one piece.
 func (p page) verbatim(margin string, s style, source string) []string {
-	source = visible(source)
+	source = chat.VisibleCode(source)
 	if p.width > 0 {
 		source = strings.ReplaceAll(source, "\t", tab)
 	}
@@ -127,7 +127,7 @@ func (p page) buttons(buttons []chat.Button) []string {
 }
 
 func oneLine(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(visible(s), "\n", `\n`), "\t", `\t`)
+	return strings.ReplaceAll(strings.ReplaceAll(chat.VisibleCode(s), "\n", `\n`), "\t", `\t`)
 }
 
 func bullet(item chat.Item) string {

@@ -128,7 +128,8 @@ func FuzzNoControlSurvives(f *testing.F) {
 				out = ownStyles.ReplaceAllString(out, "")
 			}
 			if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool {
-				return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+				const layoutAndMarks = "\n\t\u061c\u200e\u200f" // prose keeps its direction marks
+				return !strings.ContainsRune(layoutAndMarks, r) && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 			}) {
 				t.Fatalf("a control survived in %q", out)
 			}

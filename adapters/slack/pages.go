@@ -62,7 +62,7 @@ func paginate(card chat.Card) []page {
 	room := buttonsSize
 	for _, b := range card.Buttons {
 		value, _ := json.Marshal(b.Invocation) // two strings cannot fail
-		label := clip(cmp.Or(reveal(b.Label, hiddenInCode), "…"), maxButtonLabel)
+		label := clip(cmp.Or(chat.VisibleCode(b.Label), "…"), maxButtonLabel)
 		if size := len(label) + len(value); len(value) <= maxButtonValue && size <= room && len(buttons) < maxButtons {
 			buttons, room = append(buttons, button{label, string(value), b.Tone}), room-size
 		} else {

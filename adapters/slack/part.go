@@ -33,7 +33,7 @@ type part struct {
 }
 
 func partsOf(card chat.Card) []part {
-	summary := cmp.Or(clip(reveal(strings.TrimSpace(card.Summary), hiddenInProse), maxSummary), "…")
+	summary := cmp.Or(clip(chat.VisibleProse(strings.TrimSpace(card.Summary)), maxSummary), "…")
 	pages := paginate(card)
 	parts := make([]part, len(pages))
 	for i, page := range pages {

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -14,37 +13,6 @@ const (
 	maxID        = 32
 )
 
-// reveal writes the characters for which hidden holds as escapes, such as \u202E.
-func reveal(s string, hidden func(rune) bool) string {
-	if !strings.ContainsFunc(s, hidden) {
-		return s
-	}
-	var b strings.Builder
-	for _, r := range s {
-		switch {
-		case !hidden(r):
-			b.WriteRune(r)
-		case r > 0xFFFF:
-			fmt.Fprintf(&b, `\U%08X`, r)
-		default:
-			fmt.Fprintf(&b, `\u%04X`, r)
-		}
-	}
-	return b.String()
-}
-
-// hiddenInProse holds for controls and for what reorders text.
-// Joiners and direction marks are left: emoji and many scripts need them.
-func hiddenInProse(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= '\u202A' && unicode.Is(unicode.Bidi_Control, r)
-}
-
-// hiddenInCode holds for whatever does not show, because code is what people approve.
-func hiddenInCode(r rune) bool {
-	return hiddenInProse(r) ||
-		r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point)
-}
-
 // visible returns text with nothing hidden and no empty span.
 // A mention or link that Slack would refuse becomes words.
 func visible(text chat.Text) chat.Text {
@@ -55,13 +23,9 @@ func visible(text chat.Text) chat.Text {
 			continue
 		}
 		span.User = ""
-		hidden := hiddenInProse
-		if span.Style&chat.Mono != 0 {
-			hidden = hiddenInCode
-		}
-		span.Text = reveal(span.Text, hidden)
+		span.Text = span.Visible()
 		if span.URL != "" && (!isLink(span.URL) || len(span.Text) > maxLinkLabel) {
-			span.Text, span.URL = linkText(span.Text, reveal(span.URL, hiddenInCode)), ""
+			span.Text, span.URL = linkText(span.Text, chat.VisibleCode(span.URL)), ""
 		}
 		if span.Text != "" || span.URL != "" {
 			out = append(out, span)
@@ -80,5 +44,5 @@ func isSlackID(id chat.UserID) bool {
 func isLink(target string) bool {
 	scheme, _, _ := strings.Cut(target, ":")
 	return (scheme == "https" || scheme == "http" || scheme == "mailto") && len(target) <= maxURL &&
-		!strings.ContainsFunc(target, func(r rune) bool { return unicode.IsSpace(r) || hiddenInCode(r) })
+		!strings.ContainsFunc(target, unicode.IsSpace) && chat.VisibleCode(target) == target
 }

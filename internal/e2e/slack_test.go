@@ -19,6 +19,7 @@ type slack struct {
 	channel slacktest.Channel
 	people  map[string]slacktest.User
 	root    *slacktest.Message
+	pressed []string // by whom and on which message, since a card keeps its buttons until it is next edited
 }
 
 func newSlack(t testing.TB) stage { return workspace(t, slacktest.Options{RateScale: 20}) }
@@ -62,7 +63,8 @@ func (s *slack) say(who, text string, addressed bool) {
 
 func (s *slack) press(who, label string, times int) error {
 	for _, m := range slices.Backward(s.BotMessages()) {
-		if m.HasButton(label) {
+		if m.HasButton(label) && !slices.Contains(s.pressed, who+label+m.TS) {
+			s.pressed = append(s.pressed, who+label+m.TS)
 			s.PressAtOnce(slices.Repeat([]slacktest.User{s.people[who]}, times), m, label)
 			s.WaitAcked()
 			return nil
