@@ -35,8 +35,13 @@ type envelope struct {
 
 // Send delivers a payload as it is, in an envelope of the given type.
 func (s *Server) Send(envelopeType string, payload json.RawMessage) {
+	var command struct {
+		Channel string `json:"channel_id"`
+		User    string `json:"user_id"`
+	}
+	_ = json.Unmarshal(payload, &command) // a test may mean it to be malformed
 	defer s.change()()
-	s.enqueue(&envelope{kind: envelopeType, payload: payload})
+	s.enqueue(&envelope{kind: envelopeType, payload: payload, reply: Message{Channel: command.Channel, User: BotUserID, Only: command.User}})
 }
 
 // Redeliver sends every unacknowledged event again now, as Slack would in a minute.
