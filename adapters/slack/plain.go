@@ -11,7 +11,7 @@ import (
 
 const cellSeparator = " | "
 
-// plain draws a page with only Slack's oldest blocks, for when it refuses the rich form.
+// plain draws a page with only Slack's simplest blocks, for when it refuses the rich form.
 func (p page) plain() []slack.Block {
 	texts := make([]string, len(p.blocks))
 	for i, block := range p.blocks {
@@ -21,7 +21,11 @@ func (p page) plain() []slack.Block {
 	for text := strings.Join(texts, "\n\n"); text != ""; {
 		var head string
 		head, text = cutString(text, maxTextObject)
-		blocks = append(blocks, slack.NewSectionBlock(plainText(head), nil, nil))
+		if run := (chat.Text{{Text: head}}); fitsPlainText(run, maxTextObject) {
+			blocks = append(blocks, slack.NewSectionBlock(plainText(head), nil, nil))
+		} else { // escaping could make it five times as long as a message may be
+			blocks = append(blocks, slack.NewRichTextBlock("", section(run, 0)))
+		}
 	}
 	// Plain text cannot notify. This markup holds checked ids and nothing else.
 	var mentions []string

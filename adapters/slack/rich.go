@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +83,11 @@ func section(text chat.Text, add chat.Style) *slack.RichTextSection {
 		case span.User != "":
 			elements[i] = slack.NewRichTextSectionUserElement(span.User.Local(), nil)
 		case span.URL != "":
-			elements[i] = slack.NewRichTextSectionLinkElement(span.URL, cmp.Or(span.Text, span.URL), style)
+			label := span.Text
+			if label == span.URL {
+				label = "" // Slack then shows the target, which a page's size counts once
+			}
+			elements[i] = slack.NewRichTextSectionLinkElement(span.URL, label, style)
 		default:
 			elements[i] = slack.NewRichTextSectionTextElement(span.Text, style)
 		}
@@ -147,7 +150,9 @@ func (p page) actions() []slack.Block {
 	for row := range slices.Chunk(p.buttons, maxRowButtons) {
 		elements := make([]slack.BlockElement, len(row))
 		for i, b := range row {
-			element := slack.NewButtonBlockElement("invoke-"+strconv.Itoa(i), b.value, plainText(b.label))
+			// A label can only be plain_text, where "<" might open a mention. A lookalike keeps the length.
+			label := plainText(strings.ReplaceAll(b.label, "<", "＜"))
+			element := slack.NewButtonBlockElement("invoke-"+strconv.Itoa(i), b.value, label)
 			switch b.tone {
 			case chat.Primary:
 				element.Style = slack.StylePrimary
