@@ -14,8 +14,8 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
-// maxEcho bounds what a reply quotes of a command, so that, escaped, it fits an acknowledgement.
-const maxEcho = 1500
+// maxEcho bounds what a reply quotes of a command, so that, escaped, it stays under the 4,000 characters of one message.
+const maxEcho = 750
 
 // envelope is one delivery from Slack, translated.
 type envelope struct {

@@ -99,10 +99,12 @@ type recorder struct {
 func (r *recorder) Commit(_ context.Context, batch chat.Batch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
+	defer func() {
+		select {
+		case r.changed <- struct{}{}:
+		default:
+		}
+	}()
 	if r.refuse != nil {
 		if err := r.refuse(batch); err != nil {
 			return err
