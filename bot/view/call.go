@@ -51,26 +51,44 @@ func glance(name record.ToolName, args json.RawMessage) chat.Text {
 }
 
 // whole shows every argument in full, and the scripts that are pinned with them.
-// Short ones come first, so that a path is not lost below a file's content.
 func whole(args json.RawMessage, scripts map[string]record.Digest) []chat.Block {
-	var short chat.Text
-	var long []chat.Block
-	for key, value := range gjson.ParseBytes(args).ForEach {
+	short, long := arguments(args, scripts)
+	if len(short) == 0 {
+		return long
+	}
+	short[0].Text = short[0].Text[1:]
+	return slices.Insert(long, 0, chat.Block(chat.Paragraph{Text: short}))
+}
+
+// inReadingOrder lists an object's keys and values, with where and what before the rest.
+func inReadingOrder(object json.RawMessage) (fields [][2]gjson.Result) {
+	for key, value := range gjson.ParseBytes(object).ForEach {
+		fields = append(fields, [2]gjson.Result{key, value})
+	}
+	first := []string{"old", "query", "command", "url", "method", "database", "path"} // last first
+	slices.SortStableFunc(fields, func(a, b [2]gjson.Result) int { return slices.Index(first, b[0].Str) - slices.Index(first, a[0].Str) })
+	return fields
+}
+
+// arguments sets the short arguments apart, each after a line break, so that a path is not lost below a file's content.
+func arguments(args json.RawMessage, scripts map[string]record.Digest) (short chat.Text, long []chat.Block) {
+	fields := inReadingOrder(args)
+	for _, field := range fields {
+		key, value := field[0].Str, field[1]
 		text := value.Str
 		if value.Type != gjson.String {
 			text = strings.TrimSpace(value.Get("@pretty").Raw)
 		} else if strings.TrimSpace(text) == "" {
 			text = value.Raw // in quotes, or there would be nothing to see
 		}
-		if text == oneLine(text, hintLength) && key.Str != "command" {
-			short = join(short, plain("\n"+key.Str+": "), styled(chat.Mono, text))
-		} else {
-			long = append(long, chat.Note{Text: plain(key.Str)}, chat.Code{Source: text})
+		switch {
+		case key == "command" && len(fields) == 1:
+			long = append(long, chat.Code{Source: text})
+		case key != "command" && text == oneLine(text, hintLength):
+			short = join(short, plain("\n"+key+": "), styled(chat.Mono, text))
+		default:
+			long = append(long, chat.Note{Text: plain(key)}, chat.Code{Source: text})
 		}
-	}
-	if len(short) > 0 {
-		short[0].Text = short[0].Text[1:]
-		long = slices.Insert(long, 0, chat.Block(chat.Paragraph{Text: short}))
 	}
 	for _, path := range slices.Sorted(maps.Keys(scripts)) {
 		state := " as it is now, " + scripts[path].Short()
@@ -79,7 +97,7 @@ func whole(args json.RawMessage, scripts map[string]record.Digest) []chat.Block 
 		}
 		long = append(long, chat.Note{Text: join(plain("Runs "), styled(chat.Mono, path), plain(state))})
 	}
-	return long
+	return short, long
 }
 
 // does says in words what an effect is.

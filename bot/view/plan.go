@@ -83,8 +83,11 @@ func steps(p *plan.Plan, offer *record.Offer) (blocks []chat.Block) {
 			items = append(items, chat.Item{Number: i + 1, Text: dotted(join(name[:1], glance(step.Tool, args)), remarks)})
 			continue
 		}
-		items = append(items, chat.Item{Number: i + 1, Text: dotted(stepName(step), styled(chat.Bold, does(review.Effect)), remarks)})
-		blocks, items = append(append(blocks, chat.List{Items: items}), whole(args, review.Scripts)...), nil
+		short, long := arguments(args, review.Scripts)
+		items = append(items, chat.Item{Number: i + 1, Text: join(dotted(stepName(step), styled(chat.Bold, does(review.Effect)), remarks), short)})
+		if len(long) > 0 {
+			blocks, items = append(append(blocks, chat.List{Items: items}), long...), nil
+		}
 	}
 	if len(items) > 0 {
 		blocks = append(blocks, chat.List{Items: items})
