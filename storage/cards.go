@@ -59,6 +59,17 @@ func (r Reader) Undelivered(ctx context.Context, id record.ConversationID) ([]re
 		SELECT body, created, revision, urgent, messages FROM cards WHERE conversation = $1 AND revision > delivered`, id)
 }
 
+// Notices returns the fixed texts that a conversation was shown, oldest first.
+func (r Reader) Notices(ctx context.Context, id record.ConversationID) (notices []record.Notice, err error) {
+	cards, err := all(ctx, r.q, body[record.Card], `SELECT body FROM cards WHERE conversation = $1 ORDER BY created`, id)
+	for _, card := range cards {
+		if card.Kind == record.CardNotice {
+			notices = append(notices, card.Notice)
+		}
+	}
+	return notices, err
+}
+
 func cardColumns(c *record.Card) []any {
 	return []any{asJSON{c}, micros{&c.Created}, &c.Revision, &c.Urgent, asJSON{&c.Messages}}
 }

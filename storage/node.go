@@ -113,6 +113,12 @@ func (n *node) deadNeighbours() (dead []record.NodeID) {
 	return dead
 }
 
+// neighbour reports whether a node on this machine was alive when the dead were last removed.
+func (n *node) neighbour(id record.NodeID) bool {
+	_, err := os.Stat(filepath.Join(n.dir, string(id)))
+	return id != "" && err == nil
+}
+
 func (n *node) leave() error {
 	ctx := context.Background()
 	err := n.db.transact(ctx, func(t *transaction) error {
@@ -143,7 +149,8 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Con
 	var held []Held
 	for _, h := range found {
 		mine := h.holder == s.node.id
-		if !mine && serves(h.Conversation) {
+		// Nobody else can carry on a fleeting conversation, so its process may pause for as long as it likes.
+		if !mine && serves(h.Conversation) && (!h.Fleeting || !s.node.neighbour(h.holder)) {
 			if mine, err = s.takeOver(ctx, h); err != nil {
 				return nil, fmt.Errorf("take over conversation %s: %w", h.ID, err)
 			}

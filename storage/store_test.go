@@ -135,6 +135,17 @@ func TestTakeoverFencesOffTheOldHolder(t *testing.T) {
 	})
 }
 
+func TestPausedProcessKeepsItsFleetingConversation(t *testing.T) {
+	each(t, func(t *testing.T, open func() *Store) {
+		a := arrival("t", "a")
+		a.To.Fleeting = true
+		hold(t, open(), a)
+		if held := must(open().Sweep(t.Context(), time.Now().Add(2*leaseTerm), servesAll)); len(held) != 0 {
+			t.Errorf("held = %v", held)
+		}
+	})
+}
+
 func TestDeadNeighbourIsTakenOverAtOnce(t *testing.T) {
 	each(t, func(t *testing.T, open func() *Store) {
 		dead := open()

@@ -21,11 +21,11 @@ func excerpt(fields json.RawMessage) string {
 		case key.Str == "text" && text != "":
 			lines = append(lines, text)
 		case value.Type == gjson.JSON && text != "": // the same content again, for plans
-		case value.Type == gjson.String && value.Str == "":
+		case value.Type == gjson.String && value.Str == "", value.Raw == "false", value.Raw == "0" && key.Str == "skipped":
 		case value.Type == gjson.String:
 			lines = append(lines, key.Str+":\n"+value.Str)
 		default:
-			lines = append(lines, key.Str+": "+value.Raw)
+			lines = append(lines, "["+key.Str+": "+value.Raw+"]") // so that it is not read as the text's last line
 		}
 	}
 	whole := strings.Join(lines, "\n")

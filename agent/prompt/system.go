@@ -17,15 +17,15 @@ const common = `You are Reprise, an operations assistant in a team's chat thread
 `
 
 const (
-	chatMode = `Mode: chat. You can only read. If asked to change something, call offer_change and say in a sentence what would change.`
+	chatMode = `Mode: chat. You can only read. If asked to change something, call offer_change; after its result, say in a sentence what would change.`
 
 	planMode = `Mode: plan. Explore with reads, then submit a plan with plan_submit. People review it, and it replays with no model, ` +
-		`so use exact values that you have checked. Put a brief summary beside it: what you found and why these steps. ` +
+		`so use exact values that you have checked. Once it is accepted, reply with a brief summary: what you found and why these steps. ` +
 		`Do not repeat the steps.`
 
 	executeMode = `Mode: execute. Explain a change in a sentence, in the same message as the call that makes it. ` +
-		`Reprise asks for any approval that is needed, so do not ask yourself. Do not work around a denial. ` +
-		`If asked for a plan, use plan_submit and put a brief summary beside it.`
+		`Reprise asks for any approval that is needed, so ask only if the request is unclear. Do not work around a denial. ` +
+		`If asked for a plan, use plan_submit and then give a brief summary.`
 
 	noTools = `You have no tools here. Say so if a request needs one.`
 )
@@ -53,7 +53,7 @@ func System(mode record.Mode, offered, plannable tool.Catalog) string {
 // outputs lists the fields that a plan can refer to.
 func outputs(tools tool.Catalog) string {
 	var b strings.Builder
-	b.WriteString("\n\nOutput fields for ${step.field}:")
+	b.WriteString("\n\nOutput fields for ${step.field} in plans:")
 	for _, t := range tools {
 		if t.Server == "" {
 			fmt.Fprintf(&b, " %s: %s;", t.Name, strings.Join(t.Outputs, ", "))

@@ -22,7 +22,11 @@ func (e *Engine) end(tx *storage.Tx, t *record.Task, state record.State, last *r
 	if err != nil {
 		return err
 	}
-	result, err := tool.Result(map[string]string{"text": cmp.Or(last, &record.Message{}).Text})
+	var words string
+	if last != nil && last.FromModel() {
+		words = last.Text
+	}
+	result, err := tool.Result(map[string]string{"text": words})
 	if err != nil {
 		return err
 	}

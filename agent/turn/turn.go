@@ -92,7 +92,10 @@ func (d driver) Next(ctx context.Context, t record.Task, calls []record.Call) (t
 	return move, nil
 }
 
-func failure(reason string) task.Move { return task.Move{End: record.Failed, Reason: reason} }
+// failure ends a turn with a note, or the next one would take its request for one that is still open.
+func failure(reason string) task.Move {
+	return task.Move{End: record.Failed, Reason: reason, Message: &record.Message{Text: "That turn failed. Act on its request only if asked again."}}
+}
 
 func (d driver) request(ctx context.Context, t record.Task, calls []record.Call) (model.Request, error) {
 	conversation := d.Lease.Conversation()

@@ -5,11 +5,13 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/replay"
@@ -71,9 +73,7 @@ func (j Job) Run(ctx context.Context, p inbox.Plan) (Result, error) {
 		return Result{}, err
 	}
 	result, err := j.result(lasting, c)
-	if refusal != "" {
-		result.Status, result.Error = Refused, refusal
-	}
+	result.Error = cmp.Or(refusal, result.Error)
 	return result, err
 }
 
@@ -105,7 +105,7 @@ func (j Job) attend(ctx context.Context, id record.ConversationID) (refusal stri
 			}
 		}
 		decided = c.ID
-		if err := j.send(ctx, verb, string(c.Code)); err != nil {
+		if err := j.send(ctx, verb, string(c.Code)+" "+refusal); err != nil {
 			return "", err
 		}
 	}
@@ -126,7 +126,11 @@ func (j Job) result(ctx context.Context, c record.Conversation) (Result, error) 
 	rows, result := j.Inbox.Store.Reader, Result{Status: Invalid, Steps: []Step{}}
 	offers, err := rows.Offers(ctx, c.ID)
 	if err != nil || len(offers) == 0 {
-		return result, err
+		notices, unread := rows.Notices(ctx, c.ID)
+		for _, notice := range notices {
+			result.Error = strings.TrimSpace(result.Error + "\n" + cmp.Or(notice.Detail, notice.Markdown))
+		}
+		return result, errors.Join(err, unread)
 	}
 	p, err := replay.Offered(ctx, rows, c.Channel, offers[0])
 	if err != nil {
@@ -151,7 +155,9 @@ func (j Job) result(ctx context.Context, c record.Conversation) (Result, error) 
 			}
 		}
 	}
-	if slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Denied }) {
+	// A caller may take "refused" to mean that it is safe to try again.
+	changed := slices.ContainsFunc(calls, func(c record.Call) bool { return c.Attempts > 0 && c.Effect != record.EffectRead })
+	if !changed && slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Denied }) {
 		result.Status = Refused
 	}
 	return result, err

@@ -73,7 +73,7 @@ func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message
 	case state.working:
 		turn.Queued = &message
 		return tx.AddTask(&turn)
-	case slices.Contains(state.held, turn.Actor):
+	case slices.Contains(state.held, turn.Actor) && waits[0].Kind != record.AskUnknown: // that one calls for a look
 		return tx.Say("", message) // their own turn reads it when it goes on
 	case len(state.held) > 0:
 		// Nothing may change under the feet of the turn that waits.

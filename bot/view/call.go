@@ -95,7 +95,7 @@ func arguments(args json.RawMessage, scripts map[string]record.Digest) (short ch
 		if scripts[path] == "" {
 			state = ", which does not exist yet"
 		}
-		long = append(long, chat.Note{Text: join(plain("Runs "), styled(chat.Mono, path), plain(state))})
+		long = append(long, chat.Note{Text: join(plain("Uses "), styled(chat.Mono, path), plain(state))})
 	}
 	return short, long
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +27,8 @@ type runCommand struct {
 func (r runCommand) Run(ctx context.Context, g globals) error {
 	p, err := r.read()
 	if err != nil {
-		return invalid(err)
+		fmt.Fprintln(os.Stderr, "reprise:", err)
+		return r.report(batch.Result{Status: batch.Invalid, Error: err.Error(), Steps: []batch.Step{}})
 	}
 	l, err := openLocal(ctx, g)
 	if err != nil {
@@ -79,10 +81,9 @@ func (r runCommand) report(result batch.Result) error {
 	switch result.Status {
 	case batch.Status(record.Done):
 		return nil
-	case batch.Refused, batch.Invalid:
-		if result.Error != "" {
-			return invalid(errors.New(result.Error))
-		}
+	case batch.Refused:
+		return invalid(errors.New(cmp.Or(result.Error, "nothing has run")))
+	case batch.Invalid:
 		return &exitError{code: exitInvalid}
 	default:
 		return &exitError{code: exitFailed}

@@ -70,7 +70,7 @@ func rules(c *config.Config) (policy.Rules, error) {
 
 // secrets lists the bot's own credentials, and those that it hands to MCP servers.
 func secrets(c *config.Config) []string {
-	secretName := regexp.MustCompile(`(?i)key|token|secret|pass|credential|auth`)
+	secretName := regexp.MustCompile(`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?)(_?\d+)?$`)
 	values := []string{c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL)}
 	for _, server := range c.MCP {
 		for name, value := range server.Env {
@@ -82,13 +82,16 @@ func secrets(c *config.Config) []string {
 	return values
 }
 
-// password is that of a URL, if it has one.
+// password is that of a URL, if it has one. A plain word, as in postgres:postgres, counts only after its user.
 func password(address string) string {
 	u, err := url.Parse(address)
 	if err != nil {
 		return ""
 	}
 	if password, ok := u.User.Password(); ok {
+		if regexp.MustCompile(`^[a-z]{0,12}$`).MatchString(password) {
+			return u.User.String() + "@"
+		}
 		return password
 	}
 	return u.Query().Get("password")

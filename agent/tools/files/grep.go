@@ -45,7 +45,7 @@ type match struct {
 func grepTool() *tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "grep",
-		Description: "Find matching lines in workspace text files. matches: [{path, line, text}].",
+		Description: "Find matching lines in workspace text files. In plans, matches: [{path, line, text}].",
 		Effect:      record.EffectRead,
 	}, func(ctx context.Context, call tool.Call, args grepArgs) (grepOutput, error) {
 		if len(args.Pattern) > maxPattern {

@@ -40,7 +40,7 @@ const (
 func listTool() *tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "list_files",
-		Description: "List one workspace folder, by default the top one. entries: [{path, type, size}].",
+		Description: "List one workspace folder, by default the top one. In plans, entries: [{path, type, size}].",
 		Effect:      record.EffectRead,
 	}, func(_ context.Context, call tool.Call, args listArgs) (listOutput, error) {
 		return inWorkspace(call, "list", args.Path, list)

@@ -26,9 +26,9 @@ steps:
   tool: shell
   args: {command: git tag "$TAG", env: {TAG: "${inputs.prefix}${trim(ver.text)}"}}
 `
-	description = "Submit a plan for people to review. Nothing runs now. Steps run in order; a failure stops the run.\n" + example +
+	description = "Submit a plan for people to review. Nothing runs now. Steps run in order; a failure or non-zero exit stops the run.\n" + example +
 		"Inputs are optional; each needs a default. ${…} is an expr-lang expression over inputs and earlier steps' outputs. " +
-		"Alone it keeps its type; string(x) makes text. $${ is a literal ${. Never put ${…} in a command: use env."
+		"Alone it keeps its type; string(x) makes text. $${ is a literal ${. In a command, ${…} is left to bash: pass values in env."
 
 	schema = `{"type":"object","properties":{"plan":{"anyOf":[{"type":"string"},{"type":"object"}],"description":"YAML text or an object"}},"required":["plan"]}`
 )
