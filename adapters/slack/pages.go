@@ -56,7 +56,9 @@ func paginate(card chat.Card) []page {
 	for _, id := range notify {
 		mentions = append(mentions, chat.Span{User: id}, chat.Span{Text: " "})
 	}
-	p.block(chat.Paragraph{Text: mentions})
+	if len(mentions) > 0 {
+		p.block(chat.Paragraph{Text: append(chat.Text{{Text: "Waiting for "}}, mentions...)})
+	}
 
 	var buttons []button
 	room := buttonsSize

@@ -37,7 +37,7 @@ func visible(text chat.Text) chat.Text {
 // isSlackID reports whether id can be mentioned: a user's (U, W) or a user group's (S).
 func isSlackID(id chat.UserID) bool {
 	local := id.Local()
-	return id.Platform() == chat.Slack && len(local) > 1 && len(local) <= maxID && strings.Contains("UWS", local[:1]) &&
+	return id.Platform() == chat.Slack && len(local) > 1 && len(local) <= maxID && strings.ContainsAny(local[:1], "UWS") &&
 		!strings.ContainsFunc(local, func(r rune) bool { return !isAlphanumeric(r) })
 }
 

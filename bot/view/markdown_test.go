@@ -70,9 +70,9 @@ func TestArgumentsAreShownWhole(t *testing.T) {
 	long := strings.Repeat("x ", 3000) + "; rm -rf ."
 	got := whole([]byte(`{"command":"`+long+`","path":"a  b","n":12345678901234567890,"old":""}`), nil)
 	want := []chat.Block{
-		chat.Paragraph{Text: join(plain("n: "), styled(chat.Mono, "12345678901234567890"), plain("\nold: "), styled(chat.Mono, `""`))},
-		chat.Note{Text: plain("command")}, chat.Code{Source: long},
+		chat.Paragraph{Text: join(plain("old: "), styled(chat.Mono, `""`), plain("\nn: "), styled(chat.Mono, "12345678901234567890"))},
 		chat.Note{Text: plain("path")}, chat.Code{Source: "a  b"},
+		chat.Note{Text: plain("command")}, chat.Code{Source: long},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
