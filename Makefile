@@ -1,5 +1,8 @@
 .PHONY: build run test lint
 
+# Matrix encryption, in pure Go.
+export GOFLAGS += -tags=goolm
+
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/reprise ./cmd/reprise
 

@@ -19,13 +19,14 @@ var confined = map[string]string{
 	"github.com/riverqueue":    "storage",
 	"modernc.org/sqlite":       "storage",
 	"github.com/slack-go":      "adapters/slack",
+	"maunium.net":              "adapters/matrix",
 	"charm.land":               "adapters/console",
 	"github.com/sashabaranov":  "agent/model",
 	"github.com/yuin/goldmark": "bot/view",
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./cmd/reprise").Output()
+	out, err := exec.Command("go", "list", "-tags", "goolm", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./cmd/reprise").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +59,8 @@ func allowed(from, to string) bool {
 		}
 		return true
 	case strings.HasPrefix(from, "adapters/"):
-		return to == "bot/chat"
+		own := strings.Join(strings.Split(from, "/")[:2], "/")
+		return strings.HasPrefix(to, "bot/chat") || strings.HasPrefix(to, own) || layer(to) == len(layers)
 	case strings.HasPrefix(from, "agent/tools/"): // so that no tool can reach a checkpoint
 		return !slices.Contains([]string{"storage", "agent/gate", "agent/task", "agent/turn"}, to) && layer(to) >= layer(from)
 	}

@@ -81,7 +81,7 @@ func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
 	cards := view.View{Rows: b.Store.Reader, Approvers: b.commands.Roles.Approvers}
 	b.homes[name] = home{platform, deliver.NewCourier(platform, cards, b.Log)}
 	return &inbox.Inbox{
-		Store: b.Store, Home: name, Scrubber: b.Scrubber,
+		Store: b.Store, Home: name, Scrubber: b.Scrubber, Role: b.commands.Roles.Role,
 		Received: func(r storage.Receipt) { b.sessions.wake(r.Conversation, !r.Rested) },
 	}
 }

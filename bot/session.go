@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/deliver"
 	"github.com/reprise/reprise/bot/inbox"
 	"github.com/reprise/reprise/storage"
@@ -73,6 +73,9 @@ func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) 
 		s.outbox.Run(ctx, s.lease, s.progress.post)
 		cancel() // the lease may be lost
 	})
+	if typist, ok := h.platform.(chat.Typist); ok {
+		delivery.Go(func() { deliver.ShowTyping(ctx, typist, s.lease.Conversation().Channel, s.runner.Busy) })
+	}
 	defer delivery.Wait()
 	defer s.runner.Wait()
 	defer cancel()
@@ -80,7 +83,7 @@ func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) 
 }
 
 func (s *session) loop(ctx context.Context, mail mailbox) error {
-	for failures := 0; ; {
+	for pause := new(chat.Backoff); ; {
 		released, err := s.step(ctx)
 		switch {
 		case released:
@@ -95,12 +98,8 @@ func (s *session) loop(ctx context.Context, mail mailbox) error {
 			case <-ctx.Done():
 			}
 		case err != nil:
-			failures++
 			s.Log.Error("Could not go on with a conversation; trying again", "conversation", s.lease.Conversation().ID, "error", err)
-			select {
-			case <-time.After(deliver.Backoff(failures, err)):
-			case <-ctx.Done():
-			}
+			_ = pause.Wait(ctx, err) // the next step finds that ctx has ended
 		}
 	}
 }

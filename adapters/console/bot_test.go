@@ -117,3 +117,5 @@ func row(cells ...string) []chat.Text {
 	}
 	return texts
 }
+
+func (*bot) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, error) { return true, nil }

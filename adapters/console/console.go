@@ -97,6 +97,11 @@ func (*Adapter) History(context.Context, chat.ChannelID, chat.MessageID, chat.Me
 	return nil, nil
 }
 
+// Download implements [chat.Platform].
+func (*Adapter) Download(context.Context, chat.Attachment) ([]byte, error) {
+	return nil, &chat.RefusedError{Reason: "A terminal has no attachments. Name a file in the workspace."}
+}
+
 // Limits implements [chat.Platform]. A terminal has none.
 func (*Adapter) Limits() chat.Limits { return chat.Limits{} }
 

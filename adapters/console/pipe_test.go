@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -79,7 +80,7 @@ func TestPipeHeldOpen(t *testing.T) {
 			Key: got.Key, Message: got.Message, Channel: thread.Channel, Thread: thread.Root,
 			Direct: true, Mentioned: true, Author: alice, Text: "y",
 		}
-		if got != want || got.Key == last.Key || got.Message == last.Message {
+		if !reflect.DeepEqual(got, want) || got.Key == last.Key || got.Message == last.Message {
 			t.Errorf("got %+v after %+v", got, last)
 		}
 		last = got

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/internal/ttl"
 )
 
 const (
@@ -40,10 +41,10 @@ type Adapter struct {
 	self    atomic.Pointer[identity]
 	lookups singleflight.Group
 
-	people   *cache[chat.UserID, chat.Person]
-	shown    *cache[address, showing]
-	refused  *cache[fingerprint, struct{}] // pages whose rich form Slack would not take
-	threaded *cache[chat.Thread, struct{}] // threads known to have replies
+	people   *ttl.Cache[chat.UserID, chat.Person]
+	shown    *ttl.Cache[address, showing]
+	refused  *ttl.Cache[fingerprint, struct{}] // pages whose rich form Slack would not take
+	threaded *ttl.Cache[chat.Thread, struct{}] // threads known to have replies
 }
 
 var _ chat.Platform = (*Adapter)(nil)
@@ -73,10 +74,10 @@ func New(config Config, log *slog.Logger) (*Adapter, error) {
 			slack.OptionAPIURL(config.APIURL), slack.OptionHTTPClient(client)),
 		pingTimeout: pingTimeout,
 		rejected:    make(chan *setupError, 1),
-		people:      newCache[chat.UserID, chat.Person](personTTL),
-		shown:       newCache[address, showing](recall),
-		refused:     newCache[fingerprint, struct{}](recall),
-		threaded:    newCache[chat.Thread, struct{}](recall),
+		people:      ttl.New[chat.UserID, chat.Person](personTTL),
+		shown:       ttl.New[address, showing](recall),
+		refused:     ttl.New[fingerprint, struct{}](recall),
+		threaded:    ttl.New[chat.Thread, struct{}](recall),
 	}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 const (
@@ -40,7 +41,7 @@ func attached(m message, event chat.Event, self string) string {
 			kept = append(kept, part)
 		}
 	}
-	return clip(strings.Join(kept, "\n"), maxAttached)
+	return layout.Clip(strings.Join(kept, "\n"), maxAttached)
 }
 
 // withoutMarkup lets a text be compared with the same words in blocks.
@@ -79,8 +80,8 @@ func (r *reader) files(node gjson.Result) {
 func (r *reader) attachment(a gjson.Result) {
 	before := len(r.parts)
 	r.add(r.mrkdwn(a, "pretext"))
-	r.add(linkText(r.mrkdwn(a, "author_name"), a.Get("author_link").Str))
-	r.add(linkText(r.mrkdwn(a, "title"), a.Get("title_link").Str))
+	r.add(layout.Link(r.mrkdwn(a, "author_name"), a.Get("author_link").Str))
+	r.add(layout.Link(r.mrkdwn(a, "title"), a.Get("title_link").Str))
 	r.add(r.mrkdwn(a, "text"))
 	for _, field := range a.Get("fields").Array() {
 		r.add(strings.TrimPrefix(r.mrkdwn(field, "title")+": "+r.mrkdwn(field, "value"), ": "))
@@ -93,7 +94,7 @@ func (r *reader) attachment(a gjson.Result) {
 	}
 	for _, action := range a.Get("actions").Array() {
 		if target := action.Get("url").Str; target != "" {
-			r.add(linkText(r.mrkdwn(action, "text"), target))
+			r.add(layout.Link(r.mrkdwn(action, "text"), target))
 		}
 	}
 	r.add(a.Get("image_url").Str)
@@ -130,15 +131,15 @@ func (r *reader) node(n gjson.Result, depth int) string {
 			if n.Get("style").Str == "ordered" {
 				item.Number = int(n.Get("offset").Int()) + i + 1
 			}
-			lines = append(lines, marker(item)+text)
+			lines = append(lines, layout.Marker(item)+text)
 		}
 	case "table", "data_table":
 		for _, row := range n.Get("rows").Array() {
-			lines = append(lines, strings.Join(children(row), cellSeparator))
+			lines = append(lines, strings.Join(children(row), layout.CellSeparator))
 		}
 	case "button":
 		if target := n.Get("url").Str; target != "" {
-			return linkText(r.node(n.Get("text"), depth+1), target)
+			return layout.Link(r.node(n.Get("text"), depth+1), target)
 		}
 	default:
 		if text, ok := r.leaf(n); ok {
@@ -160,9 +161,9 @@ func (r *reader) node(n gjson.Result, depth int) string {
 func (r *reader) leaf(n gjson.Result) (text string, ok bool) {
 	switch n.Get("type").Str {
 	case "link":
-		return linkText(n.Get("text").Str, n.Get("url").Str), true
+		return layout.Link(n.Get("text").Str, n.Get("url").Str), true
 	case "image":
-		return linkText(n.Get("alt_text").Str, n.Get("image_url").Str), true
+		return layout.Link(n.Get("alt_text").Str, n.Get("image_url").Str), true
 	case "user":
 		if id := n.Get("user_id").Str; id != r.self {
 			return "@" + id, true

@@ -3,37 +3,21 @@ package slack
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/reprise/reprise/bot/chat"
 )
 
-const (
-	firstPause   = 100 * time.Millisecond
-	longestPause = 15 * time.Second
-)
-
-// backoff is a pause that doubles. The zero value starts over.
-type backoff struct{ last time.Duration }
-
-// wait pauses after a failure, for at least as long as Slack asked.
-func (b *backoff) wait(ctx context.Context, failure error) error {
-	b.last = min(max(2*b.last, firstPause), longestPause)
-	asked, _ := retryAfter(failure)
-	if limited, ok := errors.AsType[*chat.RateLimitedError](failure); ok {
-		asked = limited.After
+// wait pauses after a failure, for as long as Slack asked if it did.
+func wait(ctx context.Context, pause *chat.Backoff, failure error) error {
+	if asked, limited := retryAfter(failure); limited {
+		failure = &chat.RateLimitedError{After: asked}
 	}
-	select {
-	case <-time.After(max(b.last, asked)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return pause.Wait(ctx, failure)
 }
 
 // persist calls try until it succeeds, ctx ends or only the operator can help.
 func (a *Adapter) persist(ctx context.Context, complaint string, try func(context.Context) error) error {
-	var pause backoff
+	var pause chat.Backoff
 	for {
 		err := try(ctx)
 		if err == nil || ctx.Err() != nil {
@@ -43,7 +27,7 @@ func (a *Adapter) persist(ctx context.Context, complaint string, try func(contex
 			return fault
 		}
 		a.log.Warn(complaint+"; trying again", "error", err)
-		if err := pause.wait(ctx, err); err != nil {
+		if err := wait(ctx, &pause, err); err != nil {
 			return err
 		}
 	}
@@ -51,13 +35,13 @@ func (a *Adapter) persist(ctx context.Context, complaint string, try func(contex
 
 // patiently waits out the rate limits that call meets.
 func patiently(ctx context.Context, call func() error) error {
-	var pause backoff
+	var pause chat.Backoff
 	for {
 		err := call()
 		if _, limited := retryAfter(err); !limited {
 			return err
 		}
-		if err := pause.wait(ctx, err); err != nil {
+		if err := wait(ctx, &pause, err); err != nil {
 			return err
 		}
 	}

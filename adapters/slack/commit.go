@@ -83,7 +83,7 @@ func (l *listener) store(ctx context.Context, events []chat.Event, cursor timest
 	}
 	for _, event := range events {
 		if event.Thread != "" {
-			l.threaded.put(chat.Thread{Channel: event.Channel, Root: event.Thread}, struct{}{})
+			l.threaded.Put(chat.Thread{Channel: event.Channel, Root: event.Thread}, struct{}{})
 		}
 	}
 	if err := l.inbox.Commit(ctx, batch); err != nil {

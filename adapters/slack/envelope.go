@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 // maxEcho bounds what a reply quotes of a command, so that, escaped, it stays under the 4,000 characters of one message.
@@ -103,7 +104,7 @@ func (s Slash) invocation(name, text string) (chat.Invocation, bool) {
 func (s Slash) unknown(name string) string {
 	return escaper.Replace(fmt.Sprintf(
 		"I don't know %s. I answer %s, %s, %s and %s. If it was renamed in the Slack app, set the same name under slack.commands in reprise.yaml.",
-		clip(name, maxEcho), s.Plan, s.Execute, s.Chat, s.Reprise))
+		layout.Clip(name, maxEcho), s.Plan, s.Execute, s.Chat, s.Reprise))
 }
 
 // turnAway answers a slash command from a place where the bot could not post, instead of storing it.
@@ -121,6 +122,6 @@ func (a *Adapter) turnAway(ctx context.Context, self *identity, e *envelope) {
 	default:
 		e.reply = "I'm not in this channel yet. Type /invite <@" + self.user + ">, then send this again:"
 	}
-	e.reply += "\n```" + escaper.Replace(clip(e.slash, maxEcho)) + "```"
+	e.reply += "\n```" + escaper.Replace(layout.Clip(e.slash, maxEcho)) + "```"
 	e.event = nil
 }

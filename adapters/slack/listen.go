@@ -93,7 +93,7 @@ func (l *listener) start(ctx context.Context) (err error) {
 
 // stayConnected does its own waiting between failed attempts: slack-go's grows to five minutes.
 func (l *listener) stayConnected(ctx context.Context) error {
-	var pause backoff
+	var pause chat.Backoff
 	for {
 		g, attempt := errgroup.WithContext(ctx)
 		g.Go(func() error { return l.socket.RunContext(attempt) })
@@ -107,14 +107,14 @@ func (l *listener) stayConnected(ctx context.Context) error {
 			return fault
 		}
 		l.log.Warn("Could not connect to Slack; trying again", "error", err)
-		if err := pause.wait(ctx, err); err != nil {
+		if err := wait(ctx, &pause, err); err != nil {
 			return err
 		}
 	}
 }
 
 // receive handles what the socket reports, until an attempt to connect fails.
-func (l *listener) receive(ctx context.Context, pause *backoff) error {
+func (l *listener) receive(ctx context.Context, pause *chat.Backoff) error {
 	for {
 		var event socketmode.Event
 		select {
@@ -131,7 +131,7 @@ func (l *listener) receive(ctx context.Context, pause *backoff) error {
 			if !l.fresh {
 				l.progress.interrupt()
 			}
-			l.fresh, *pause = false, backoff{}
+			l.fresh, *pause = false, chat.Backoff{}
 		case *socketmode.ErrorBadMessage:
 			// What slack-go cannot parse may still be a message for the bot.
 			request = new(socketmode.Request)

@@ -3,6 +3,7 @@ package slack
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestEveryDeliveryOfAMentionIsTheSameEvent(t *testing.T) {
 	r.listen()
 	r.Repeat(r.Mention(r.alice, r.ops, "hello"))
 	r.await("both events and their retries", func() bool { return len(r.inbox.heard()) == 4 })
-	if events := slices.Compact(r.inbox.heard()); len(events) != 1 || !events[0].Mentioned {
+	if events := slices.CompactFunc(r.inbox.heard(), func(a, b chat.Event) bool { return reflect.DeepEqual(a, b) }); len(events) != 1 || !events[0].Mentioned {
 		t.Errorf("heard %+v", events)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/internal/slacktest"
+	"github.com/reprise/reprise/internal/ttl"
 )
 
 // tracer stands once in each text of a block, and nowhere else.
@@ -111,7 +112,7 @@ func TestAnyCardIsAcceptedWholeAndInert(t *testing.T) {
 				for range partsOf(card) {
 					r.Inject("chat.postMessage", slacktest.Fault{Code: "invalid_blocks"}, slacktest.Fault{})
 				}
-				r.adapter.refused.ttl = 0 // or a page that repeats would take the next one's fault
+				r.adapter.refused = ttl.New[fingerprint, struct{}](0) // or a page that repeats would take the next one's fault
 			}
 			messages, tracers := r.put(r.top(), card), 0
 			for i, m := range messages {

@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 const (
@@ -33,7 +34,7 @@ type part struct {
 }
 
 func partsOf(card chat.Card) []part {
-	summary := cmp.Or(clip(chat.VisibleProse(strings.TrimSpace(card.Summary)), maxSummary), "…")
+	summary := cmp.Or(layout.Clip(chat.VisibleProse(strings.TrimSpace(card.Summary)), maxSummary), "…")
 	pages := paginate(card)
 	parts := make([]part, len(pages))
 	for i, page := range pages {
@@ -82,7 +83,7 @@ func (d *delivery) findPosted(ctx context.Context) error {
 		default:
 			return nil
 		}
-		d.shown.put(address{d.Thread.Channel, d.Messages[i]}, showing{fingerprint(m.field("metadata.event_payload.fingerprint")), d.Revision})
+		d.shown.Put(address{d.Thread.Channel, d.Messages[i]}, showing{fingerprint(m.field("metadata.event_payload.fingerprint")), d.Revision})
 	}
 }
 

@@ -67,7 +67,7 @@ func (a *Adapter) identify(ctx context.Context) (*identity, error) {
 
 // Person implements [chat.Platform].
 func (a *Adapter) Person(ctx context.Context, id chat.UserID) (chat.Person, error) {
-	if person, ok := a.people.get(id); ok {
+	if person, ok := a.people.Get(id); ok {
 		return person, nil
 	}
 	self, err := a.identify(ctx)
@@ -75,7 +75,7 @@ func (a *Adapter) Person(ctx context.Context, id chat.UserID) (chat.Person, erro
 		return chat.Person{}, err
 	}
 	return share(ctx, &a.lookups, string(id), func(ctx context.Context) (chat.Person, error) {
-		person, ok := a.people.get(id) // a look-up may have ended since the first check
+		person, ok := a.people.Get(id) // a look-up may have ended since the first check
 		if ok {
 			return person, nil
 		}
@@ -90,7 +90,7 @@ func (a *Adapter) Person(ctx context.Context, id chat.UserID) (chat.Person, erro
 		case code != "user_not_found" && code != "user_not_visible":
 			return person, a.explain("look up "+id.Local(), err)
 		}
-		a.people.put(id, person)
+		a.people.Put(id, person)
 		return person, nil
 	})
 }

@@ -62,7 +62,7 @@ func (d *delivery) publish(ctx context.Context, parts []part) error {
 				return err
 			}
 		}
-		d.shown.put(address{d.Thread.Channel, d.Messages[i]}, showing{p.fingerprint, d.Revision})
+		d.shown.Put(address{d.Thread.Channel, d.Messages[i]}, showing{p.fingerprint, d.Revision})
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (d *delivery) post(ctx context.Context, p part) error {
 	}
 	d.Messages = append(d.Messages, id)
 	if d.Thread.Root != "" {
-		d.threaded.put(d.Thread, struct{}{})
+		d.threaded.Put(d.Thread, struct{}{})
 	}
 	return nil
 }
@@ -85,10 +85,10 @@ func (d *delivery) edit(ctx context.Context, p part, last bool) error {
 	at := address{d.Thread.Channel, d.Messages[p.index]}
 	// Another replica may have delivered a revision that this one never saw.
 	// The last part, which tells the card's state, is then sent regardless.
-	if was, ok := d.shown.get(at); ok && was.fingerprint == p.fingerprint && (!last || d.Revision <= was.revision+1) {
+	if was, ok := d.shown.Get(at); ok && was.fingerprint == p.fingerprint && (!last || d.Revision <= was.revision+1) {
 		return nil
 	}
-	d.shown.forget(at) // the edit may land although the call fails
+	d.shown.Forget(at) // the edit may land although the call fails
 	_, err := d.send(ctx, p, slack.MsgOptionUpdate(string(at.id)), p.metadata(d.Card))
 	switch errorCode(err) {
 	case "message_not_found", "cant_update_message", "edit_window_closed":
@@ -101,7 +101,7 @@ func (d *delivery) edit(ctx context.Context, p part, last bool) error {
 func (d *delivery) truncate(ctx context.Context, n int) error {
 	for last := len(d.Messages) - 1; last >= n; last-- {
 		at := address{d.Thread.Channel, d.Messages[last]}
-		d.shown.forget(at)
+		d.shown.Forget(at)
 		_, _, err := d.api.DeleteMessageContext(ctx, at.channel.Local(), string(at.id))
 		if err = d.explain("delete a message", err); err != nil && !isRefusal(err) {
 			return asEdit(err)
@@ -115,7 +115,7 @@ func (d *delivery) truncate(ctx context.Context, n int) error {
 func (d *delivery) whisper(ctx context.Context, parts []part) error {
 	// In a thread without replies Slack would accept the message and never show it.
 	var root chat.MessageID
-	if _, ok := d.threaded.get(d.Thread); ok {
+	if _, ok := d.threaded.Get(d.Thread); ok {
 		root = d.Thread.Root
 	}
 	for _, p := range parts[min(len(d.Messages), len(parts)):] {
@@ -145,13 +145,13 @@ func (d *delivery) send(ctx context.Context, p part, how ...slack.MsgOption) (ch
 		return chat.MessageID(ts), err
 	}
 	// The refusal is remembered, or under a rate limit the rich form could use up every turn.
-	if _, refused := d.refused.get(p.fingerprint); !refused {
+	if _, refused := d.refused.Get(p.fingerprint); !refused {
 		id, err := try(p.blocks)
 		if code := errorCode(err); code != "invalid_blocks" && code != "invalid_blocks_format" && code != "msg_blocks_too_long" {
 			return id, err
 		}
 		d.log.Warn("Slack refused a card's blocks; sending it as plain text", "card", d.Card, "error", err)
-		d.refused.put(p.fingerprint, struct{}{})
+		d.refused.Put(p.fingerprint, struct{}{})
 	}
 	return try(p.page.plain())
 }

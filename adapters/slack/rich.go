@@ -8,13 +8,13 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 const (
 	maxHeader     = 150
 	maxTextObject = 3000
 	maxRowButtons = 25
-	maxIndent     = 8
 )
 
 // rich draws a page. Slack reads no markup in any text of these blocks.
@@ -48,7 +48,7 @@ func richBlock(block chat.Block) slack.Block {
 	case chat.List:
 		content = lists(b.Items)
 	case chat.Steps:
-		content = append(content, section(joinSteps(b.Rows), 0))
+		content = append(content, section(layout.JoinSteps(b.Rows), 0))
 	case chat.Table:
 		return table(b)
 	case chat.Rule:
@@ -111,7 +111,7 @@ func lists(items []chat.Item) []slack.RichTextElement {
 	var expected chat.Item
 	for _, item := range items {
 		if list == nil || item.Depth != expected.Depth || item.Number != expected.Number {
-			list = slack.NewRichTextList(slack.RTEListBullet, indentOf(item))
+			list = slack.NewRichTextList(slack.RTEListBullet, layout.Depth(item))
 			if item.Number > 0 {
 				list.Style, list.Offset = slack.RTEListOrdered, item.Number-1
 			}
@@ -124,8 +124,6 @@ func lists(items []chat.Item) []slack.RichTextElement {
 	}
 	return all
 }
-
-func indentOf(item chat.Item) int { return min(max(item.Depth, 0), maxIndent) }
 
 func table(t chat.Table) slack.Block {
 	block := slack.NewTableBlock("")

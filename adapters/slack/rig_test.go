@@ -130,3 +130,7 @@ func (r *recorder) heard() []chat.Event {
 	defer r.mu.Unlock()
 	return slices.Clone(r.events)
 }
+
+func (*recorder) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, error) {
+	return true, nil
+}

@@ -5,7 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 // Slack escapes these three characters and no others.
@@ -76,15 +77,7 @@ func unwrap(token string) string {
 	if label != "" && label == strings.TrimPrefix(address, "//") {
 		return label // Slack made a link of a bare domain or address
 	}
-	return linkText(label, target)
-}
-
-// linkText writes a link where there are no links.
-func linkText(label, target string) string {
-	if label == "" || target == "" || label == target {
-		return cmp.Or(label, target)
-	}
-	return label + " (" + target + ")"
+	return layout.Link(label, target)
 }
 
 // cutWord splits off the first word.
@@ -93,30 +86,4 @@ func cutWord(text string) (word, rest string) {
 		return text[:i], strings.TrimSpace(text[i:])
 	}
 	return text, ""
-}
-
-// cutString splits s so that head has at most n bytes. It cuts after a line or
-// else a word if one ends in the second half, and never inside a character.
-func cutString(s string, n int) (head, tail string) {
-	if len(s) <= n {
-		return s, ""
-	}
-	for _, separator := range []byte{'\n', ' '} {
-		if i := strings.LastIndexByte(s[:n], separator); i >= n/2 {
-			return s[:i+1], s[i+1:]
-		}
-	}
-	for back := 1; back < utf8.UTFMax && n > 0 && !utf8.RuneStart(s[n]); back++ {
-		n--
-	}
-	return s[:n], s[n:]
-}
-
-// clip shortens s to at most n bytes, and marks the cut.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	head, _ := cutString(s, n-len("…"))
-	return head + "…"
 }

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 )
 
 const (
@@ -25,7 +26,7 @@ func visible(text chat.Text) chat.Text {
 		span.User = ""
 		span.Text = span.Visible()
 		if span.URL != "" && (!isLink(span.URL) || len(span.Text) > maxLinkLabel) {
-			span.Text, span.URL = linkText(span.Text, chat.VisibleCode(span.URL)), ""
+			span.Text, span.URL = layout.Link(span.Text, chat.VisibleCode(span.URL)), ""
 		}
 		if span.Text != "" || span.URL != "" {
 			out = append(out, span)

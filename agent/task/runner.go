@@ -66,6 +66,13 @@ func (r *Runner) Status() (busy bool, err error) {
 	return len(r.running) > 0, err
 }
 
+// Busy reports whether any task is being advanced.
+func (r *Runner) Busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.running) > 0
+}
+
 // Wait returns when every task's goroutine has.
 func (r *Runner) Wait() { r.group.Wait() }
 

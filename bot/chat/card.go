@@ -14,6 +14,18 @@ type Card struct {
 	Buttons []Button // shown only after every block has been shown whole
 	Notify  []UserID // who the card asks for
 	Live    bool     // work is under way, and the card will change by itself
+	// File, if set, is all that the card holds besides its Summary. It is posted once, and never edited.
+	File *File
+}
+
+// Empty reports whether the card is not worth a message.
+func (c Card) Empty() bool { return len(c.Blocks) == 0 && c.File == nil }
+
+// File is a file for people to download. An image shows in the thread.
+type File struct {
+	Name string
+	Type string // a media type
+	Data []byte
 }
 
 // Button offers an invocation. Where there are no buttons, its typed twin is shown.
@@ -21,6 +33,10 @@ type Button struct {
 	Label      string
 	Tone       Tone
 	Invocation Invocation
+	// Reaction, if set, is the emoji that presses it where there are no buttons.
+	Reaction string
+	// Strict marks a button whose press does not count if it is [Event.Forgeable].
+	Strict bool
 }
 
 // Tone is how much a button stands out.

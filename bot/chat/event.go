@@ -24,8 +24,24 @@ type Event struct {
 	// It is never read as a command.
 	Attached string `json:"attached,omitempty"`
 
+	Files []Attachment `json:"files,omitempty"`
+
+	// Unreadable marks a message that could not be decrypted.
+	Unreadable bool `json:"unreadable,omitempty"`
+	// Forgeable marks an event in an encrypted room that its author's keys do not vouch for.
+	Forgeable bool `json:"forgeable,omitempty"`
+
 	// Invocation is set for a button or a slash command.
 	Invocation *Invocation `json:"invocation,omitempty"`
+}
+
+// MaxFile is the size of the largest file that is read or sent.
+const MaxFile = 50 << 20
+
+// Attachment is a file that came with a message.
+type Attachment struct {
+	Name string `json:"name"`
+	Ref  string `json:"ref"` // what [Platform.Download] needs
 }
 
 // Pressed reports whether the event is a press of a button.

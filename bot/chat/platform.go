@@ -54,7 +54,16 @@ type Platform interface {
 	// oldest first and root included.
 	History(ctx context.Context, channel ChannelID, thread, before MessageID) ([]Event, error)
 
+	// Download returns a file that came with an event. One over [MaxFile] is a [*RefusedError].
+	Download(ctx context.Context, file Attachment) ([]byte, error)
+
 	Limits() Limits
+}
+
+// Typist is a [Platform] that can show the bot as typing.
+type Typist interface {
+	// Typing lasts for the given time; zero ends it. A failure is not worth reporting.
+	Typing(ctx context.Context, channel ChannelID, lasts time.Duration)
 }
 
 // Inbox is where a [Platform] puts what it hears.
@@ -67,6 +76,9 @@ type Inbox interface {
 
 	// Threads lists the conversations that heard something since the given time, latest first.
 	Threads(ctx context.Context, since time.Time) ([]Thread, error)
+
+	// Welcomes reports whether the user may bring the bot into the channel.
+	Welcomes(ctx context.Context, channel ChannelID, user UserID) (bool, error)
 }
 
 // Batch is events in the order they happened.
@@ -96,13 +108,16 @@ type Delivery struct {
 	Messages []MessageID // what the last Put returned
 	Only     UserID      // if set, shown to this person alone where the platform can; never edited
 	Unsure   bool        // an earlier Put may have posted more than Messages lists
+	// Spare claims one more use of [Limits.Edit] for something that nobody needs, if there is one to spare.
+	Spare func() bool
 }
 
 // Limits are a platform's rates. The bot spends on progress only what they leave spare.
 type Limits struct {
-	Post  Rate          // new messages in one channel
-	Edit  Rate          // edits in all channels together
-	Quiet time.Duration // how long a card that only shows progress waits for its first post
+	Post   Rate          // new messages in one channel
+	Edit   Rate          // edits in all channels together
+	Shared bool          // new messages count against Edit too, and Post is not used
+	Quiet  time.Duration // how long a card that only shows progress waits for its first post
 }
 
 // Rate is a token bucket. The zero Rate is no limit.

@@ -48,9 +48,9 @@ type parcel struct {
 	stale  bool // its messages are out of date
 	unsure bool // see [chat.Delivery.Unsure]
 
-	rest     time.Time // progress waits until then
-	retry    time.Time // everything does
-	failures int
+	rest  time.Time // progress waits until then
+	retry time.Time // everything does
+	pause chat.Backoff
 }
 
 // NewOutbox returns an empty outbox. If it is inherited from a process that did

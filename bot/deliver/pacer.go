@@ -64,7 +64,7 @@ func (p *pacer) refused(channel chat.ChannelID, limited *chat.RateLimitedError, 
 }
 
 func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
-	if edit {
+	if edit || p.limits.Shared {
 		return p.edits
 	}
 	if p.posts[channel] == nil {

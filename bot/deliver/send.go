@@ -11,21 +11,8 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-const (
-	// restFactor keeps the showing of progress to a fifth of the time, however large the card.
-	restFactor = 4
-
-	firstBackoff = 250 * time.Millisecond
-	maxBackoff   = 30 * time.Second
-)
-
-// Backoff is how long to wait after so many failures in a row, of which err is the last.
-func Backoff(failures int, err error) time.Duration {
-	if limited, ok := errors.AsType[*chat.RateLimitedError](err); ok {
-		return limited.After
-	}
-	return min(firstBackoff<<min(failures-1, 10), maxBackoff)
-}
+// restFactor keeps the showing of progress to a fifth of the time, however large the card.
+const restFactor = 4
 
 // send makes one attempt at a parcel. It reports whether the lease is still held.
 func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (held bool) {
@@ -45,7 +32,7 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (hel
 	limited, isLimit := errors.AsType[*chat.RateLimitedError](err)
 	switch {
 	case err == nil:
-		p.failures = 0
+		p.pause = chat.Backoff{}
 		if p.card.Task != "" {
 			p.rest = now.Add(max(o.pacer.limits.Quiet, restFactor*now.Sub(began)))
 		}
@@ -57,8 +44,7 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (hel
 	case ctx.Err() == nil:
 		o.log.Warn("Could not deliver a message; trying again", "card", p.card.ID, "error", err)
 	}
-	p.failures++
-	p.stale, p.card.Urgent, p.retry = true, p.card.Urgent || sent.card.Urgent, now.Add(Backoff(p.failures, err))
+	p.stale, p.card.Urgent, p.retry = true, p.card.Urgent || sent.card.Urgent, now.Add(p.pause.Next(err))
 	return true
 }
 
@@ -70,10 +56,11 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 		return err
 	}
 	before := p.card.Messages
-	if len(card.Blocks) > 0 {
+	if !card.Empty() {
 		p.card.Messages, err = o.platform.Put(ctx, chat.Delivery{
 			Card: p.card.ID, Revision: p.card.Revision, Thread: chat.Thread{Channel: c.Channel, Root: c.Thread},
 			Messages: before, Only: p.card.Only, Unsure: p.unsure,
+			Spare: func() bool { return o.pacer.take(send{channel: c.Channel, edit: true}, time.Now()) == 0 },
 		}, card)
 	}
 	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {

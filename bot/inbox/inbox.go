@@ -32,6 +32,7 @@ type Inbox struct {
 	Home     record.Home
 	Fleeting bool // see [record.Conversation]
 	Scrubber vault.Scrubber
+	Role     func(context.Context, record.ChannelID, record.UserID) (record.Role, error)
 	Received func(storage.Receipt) // must not block
 }
 
@@ -117,4 +118,10 @@ func (in *Inbox) Threads(ctx context.Context, since time.Time) ([]chat.Thread, e
 		threads[i] = chat.Thread{Channel: c.Channel, Root: c.Thread}
 	}
 	return threads, err
+}
+
+// Welcomes implements [chat.Inbox].
+func (in *Inbox) Welcomes(ctx context.Context, channel chat.ChannelID, user chat.UserID) (bool, error) {
+	role, err := in.Role(ctx, channel, user)
+	return role >= record.Member, err
 }

@@ -1,4 +1,5 @@
-package slack
+// Package ttl is a cache whose entries expire.
+package ttl
 
 import (
 	"maps"
@@ -6,8 +7,8 @@ import (
 	"time"
 )
 
-// cache is a map whose entries expire. Writes sweep it, so it needs no goroutine.
-type cache[K comparable, V any] struct {
+// Cache is a map whose entries expire. Writes sweep it, so it needs no goroutine.
+type Cache[K comparable, V any] struct {
 	ttl time.Duration
 
 	mu      sync.Mutex
@@ -20,11 +21,13 @@ type entry[V any] struct {
 	at    time.Time
 }
 
-func newCache[K comparable, V any](ttl time.Duration) *cache[K, V] {
-	return &cache[K, V]{ttl: ttl, entries: map[K]entry[V]{}}
+// New returns an empty cache.
+func New[K comparable, V any](ttl time.Duration) *Cache[K, V] {
+	return &Cache[K, V]{ttl: ttl, entries: map[K]entry[V]{}}
 }
 
-func (c *cache[K, V]) get(key K) (value V, ok bool) {
+// Get returns the value of a key, unless it has expired.
+func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e, ok := c.entries[key]; ok && time.Since(e.at) < c.ttl {
@@ -33,7 +36,8 @@ func (c *cache[K, V]) get(key K) (value V, ok bool) {
 	return value, false
 }
 
-func (c *cache[K, V]) put(key K, value V) {
+// Put sets the value of a key.
+func (c *Cache[K, V]) Put(key K, value V) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
@@ -44,7 +48,8 @@ func (c *cache[K, V]) put(key K, value V) {
 	c.entries[key] = entry[V]{value, now}
 }
 
-func (c *cache[K, V]) forget(key K) {
+// Forget removes a key.
+func (c *Cache[K, V]) Forget(key K) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.entries, key)
