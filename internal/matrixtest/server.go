@@ -1,0 +1,167 @@
+// Package matrixtest runs a real Matrix homeserver, Dendrite, with people on it.
+//
+// The bot reaches it through a [Proxy], which adds Synapse's limits and a
+// faulty network. People encrypt for real, so they need the goolm build tag.
+package matrixtest
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"maunium.net/go/mautrix"
+
+	"github.com/reprise/reprise/internal/testenv"
+)
+
+// Password is every account's password.
+const Password = "a-password-for-tests"
+
+// patience bounds a wait. It decides only how soon a broken test says so.
+const patience = 40 * time.Second
+
+// keeper runs Dendrite until a line arrives. If its input ends instead, as it
+// does however the tests end, it also removes the folder $0.
+const keeper = `"$@" & read -r keep; kill -9 $!; wait; [ "$keep" ] || rm -rf "$0"`
+
+//go:embed dendrite.yaml
+var config []byte
+
+// Server is a homeserver on loopback, with federation off.
+type Server struct {
+	program, dir, address string
+
+	keeper   *exec.Cmd
+	input    io.WriteCloser
+	accounts atomic.Int64
+}
+
+var shared struct {
+	sync.Mutex
+	*Server
+}
+
+// Shared returns the one server of this test binary. No test may stop it.
+func Shared(t testing.TB) *Server {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.Server == nil {
+		shared.Server = launch(t)
+	}
+	return shared.Server
+}
+
+// New starts a server for one test alone.
+func New(t testing.TB) *Server {
+	t.Helper()
+	s := launch(t)
+	t.Cleanup(func() {
+		s.Stop()
+		_ = os.RemoveAll(s.dir)
+	})
+	return s
+}
+
+func launch(t testing.TB) *Server {
+	t.Helper()
+	program := testenv.Program(t, "dendrite", "CGO_ENABLED=0 go install github.com/matrix-org/dendrite/cmd/dendrite@v0.13.8")
+	dir, err := os.MkdirTemp("", "dendrite") //nolint:usetesting // the shared server outlives the test that starts it
+	check(t, err)
+	key := &pem.Block{Type: "MATRIX PRIVATE KEY", Headers: map[string]string{"Key-ID": "ed25519:test"}, Bytes: []byte(rand.Text() + rand.Text())[:32]}
+	check(t, os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(key), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "dendrite.yaml"), config, 0o600))
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, free.Close())
+	s := &Server{program: program, dir: dir, address: free.Addr().String()}
+	s.Start(t)
+	return s
+}
+
+// URL is where people reach the server.
+func (s *Server) URL() string { return "http://" + s.address }
+
+// Start runs a stopped server again, with the same address and data.
+func (s *Server) Start(t testing.TB) {
+	t.Helper()
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	check(t, err)
+	defer log.Close()
+	s.keeper = exec.Command("sh", "-c", keeper, s.dir, s.program, "-http-bind-address", s.address, "-really-enable-open-registration")
+	s.keeper.Dir, s.keeper.Stdout, s.keeper.Stderr = s.dir, log, log
+	s.input, err = s.keeper.StdinPipe()
+	check(t, errors.Join(err, s.keeper.Start()))
+	client := s.client(t)
+	Await(t, func() bool { _, err := client.Versions(t.Context()); return err == nil }, func() string {
+		text, _ := os.ReadFile(log.Name())
+		return "Dendrite did not start:\n" + string(text)
+	})
+}
+
+// Stop kills the server. An event that no client has seen yet may be lost.
+func (s *Server) Stop() {
+	if s.keeper != nil {
+		fmt.Fprintln(s.input, "keep")
+		_ = s.keeper.Wait()
+		s.keeper = nil
+	}
+}
+
+func (s *Server) client(t testing.TB) *mautrix.Client {
+	t.Helper()
+	client, err := mautrix.NewClient(s.URL(), "", "")
+	check(t, err)
+	return client
+}
+
+// register makes an account with no device, and returns its local part: the name and a serial number.
+func (s *Server) register(t testing.TB, name string) string {
+	t.Helper()
+	name = fmt.Sprint(name, s.accounts.Add(1))
+	_, err := s.client(t).RegisterDummy(t.Context(), &mautrix.ReqRegister[any]{Username: name, Password: Password, InhibitLogin: true})
+	check(t, err)
+	return name
+}
+
+// Login signs in to an account on a new device.
+func (s *Server) Login(t testing.TB, user string) *mautrix.Client {
+	t.Helper()
+	client := s.client(t)
+	_, err := client.Login(t.Context(), &mautrix.ReqLogin{
+		Type: mautrix.AuthTypePassword, Password: Password, StoreCredentials: true,
+		Identifier: mautrix.UserIdentifier{Type: mautrix.IdentifierTypeUser, User: user},
+	})
+	check(t, err)
+	return client
+}
+
+// Await waits until done, and fails the test with the explanation if that does not come.
+func Await(t testing.TB, done func() bool, explain func() string) {
+	t.Helper()
+	for tick, late := time.Tick(10*time.Millisecond), time.After(patience); !done(); {
+		select {
+		case <-tick:
+		case <-late:
+			t.Fatal(explain())
+		}
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
