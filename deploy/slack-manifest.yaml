@@ -44,6 +44,9 @@ oauth_config:
       - groups:read
       - im:read
       - mpim:read
+      # Read the files that people share, and share files. All else works without these.
+      - files:read
+      - files:write
 settings:
   socket_mode_enabled: true
   token_rotation_enabled: false

@@ -22,6 +22,7 @@ import (
 
 const (
 	requestTimeout = 30 * time.Second
+	fileTimeout    = 5 * time.Minute  // for the bytes of one file, either way
 	maxIdleConns   = 512              // a burst of answers should not dial twice
 	pingTimeout    = 30 * time.Second // a socket that Slack has not pinged for this long is dead
 	recall         = 10 * time.Minute // how long what was learnt of a message or thread is kept
@@ -33,6 +34,8 @@ type Adapter struct {
 	log         *slog.Logger
 	http        *http.Client
 	api         *slack.Client
+	fileHTTP    *http.Client
+	fileAPI     *slack.Client
 	pingTimeout time.Duration
 
 	// rejected carries a fault in the app's setup, whichever call met it, to Listen.
@@ -45,6 +48,7 @@ type Adapter struct {
 	shown    *ttl.Cache[address, showing]
 	refused  *ttl.Cache[fingerprint, struct{}] // pages whose rich form Slack would not take
 	threaded *ttl.Cache[chat.Thread, struct{}] // threads known to have replies
+	sharing  *ttl.Cache[cardAddress, struct{}] // files that Slack may be about to show
 }
 
 var _ chat.Platform = (*Adapter)(nil)
@@ -66,18 +70,23 @@ func New(config Config, log *slog.Logger) (*Adapter, error) {
 		// The token travels in the body, which a redirect would hand to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	patient := *client
+	patient.Timeout = fileTimeout
 	return &Adapter{
 		config: config,
 		log:    log,
 		http:   client,
 		api: slack.New(config.BotToken, slack.OptionAppLevelToken(config.AppToken),
 			slack.OptionAPIURL(config.APIURL), slack.OptionHTTPClient(client)),
+		fileHTTP:    &patient,
+		fileAPI:     slack.New(config.BotToken, slack.OptionAPIURL(config.APIURL), slack.OptionHTTPClient(&patient)),
 		pingTimeout: pingTimeout,
 		rejected:    make(chan *setupError, 1),
 		people:      ttl.New[chat.UserID, chat.Person](personTTL),
 		shown:       ttl.New[address, showing](recall),
 		refused:     ttl.New[fingerprint, struct{}](recall),
 		threaded:    ttl.New[chat.Thread, struct{}](recall),
+		sharing:     ttl.New[cardAddress, struct{}](shareDelay),
 	}, nil
 }
 

@@ -17,7 +17,7 @@ const (
 	maxNesting  = 16        // of blocks within blocks
 )
 
-// attached is the text of what a message holds besides the event's Text.
+// attached is the text of what a message holds besides the event's Text and Files.
 func attached(m message, event chat.Event, self string) string {
 	r := reader{self: self}
 	for _, block := range m.json.Get("blocks").Array() {
@@ -29,7 +29,6 @@ func attached(m message, event chat.Event, self string) string {
 	for _, attachment := range m.json.Get("attachments").Array() {
 		r.attachment(attachment)
 	}
-	r.files(m.json)
 	if len(r.parts) == 0 {
 		return ""
 	}
@@ -71,12 +70,6 @@ func (r *reader) mrkdwn(node gjson.Result, path string) string {
 	return text
 }
 
-func (r *reader) files(node gjson.Result) {
-	for _, file := range node.Get("files").Array() {
-		r.add("File: " + cmp.Or(file.Get("name").Str, file.Get("title").Str, file.Get("id").Str))
-	}
-}
-
 func (r *reader) attachment(a gjson.Result) {
 	before := len(r.parts)
 	r.add(r.mrkdwn(a, "pretext"))
@@ -98,7 +91,10 @@ func (r *reader) attachment(a gjson.Result) {
 		}
 	}
 	r.add(a.Get("image_url").Str)
-	r.files(a)
+	// These are only named: they were shared elsewhere, perhaps in a channel that keeps to itself.
+	for _, file := range filesOf(a) {
+		r.add("File: " + file.Name)
+	}
 	r.add(r.mrkdwn(a, "footer"))
 }
 

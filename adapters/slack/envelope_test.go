@@ -42,9 +42,9 @@ func payloads(t *testing.T, dir string) []payload {
 		{file: "thread-reply", want: said("C00FAKECHAN1", "1766458031.859009", "U00FAKEUSER1", chat.Event{Text: "2", Thread: "1766458026.240809"})},
 		{file: "thread-broadcast", want: said("C111", "1633670813.007500", "U111", chat.Event{Text: "Hi there!", Thread: "1633663824.000500"})},
 		{file: "dm", want: said("D0ACX51K95H", "1771442483.260129", "U0ADXQT6CRW", chat.Event{Text: "hello hello", Direct: true})},
-		{file: "file-share", want: said("C111", "1652227646.593159", "U111", chat.Event{Text: "Hi there!", Attached: "File: file.png"})},
+		{file: "file-share", want: said("C111", "1652227646.593159", "U111", chat.Event{Text: "Hi there!", Files: []chat.Attachment{{Name: "file.png", Ref: "F111"}}})},
 		{file: "app-mention-with-file", self: self, want: said("C00FAKECHAN3", "1770241970.822989", "U00FAKEUSER2",
-			chat.Event{Text: "[AI] I don't really understand this explanation.", Mentioned: true, Attached: "File: image.png"})},
+			chat.Event{Text: "[AI] I don't really understand this explanation.", Mentioned: true, Files: []chat.Attachment{{Name: "image.png", Ref: "F0AD236ATJN"}}})},
 		{file: "pasted-table", want: said("C00FAKECHAN1", "1786120899.208429", "U00FAKEUSER1", chat.Event{
 			Text: "Which devices support remote firmware upgrades?", Attached: "Manufacturer | Identifier Listed | Units\nSamsung | QB55C | 3"})},
 		{file: "rich-text", add: map[string]any{"channel": "C1", "edited": nil},

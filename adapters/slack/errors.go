@@ -88,6 +88,19 @@ func (a *Adapter) explain(act string, err error) error {
 	return &chat.RefusedError{Reason: fmt.Sprintf("Slack would not %s (%s): %s", act, code, remedy(code))}
 }
 
+// explainFile is [Adapter.explain] for a call that needs a scope which the bot can run without.
+func (a *Adapter) explainFile(act, scope string, err error) error {
+	if errorCode(err) == "missing_scope" {
+		return &chat.RefusedError{Reason: fmt.Sprintf("Slack would not %s. %s", act, missingScopes(scope))}
+	}
+	return a.explain(act, err)
+}
+
+func refusesBlocks(err error) bool {
+	code := errorCode(err)
+	return code == "invalid_blocks" || code == "invalid_blocks_format" || code == "msg_blocks_too_long"
+}
+
 func remedy(code string) string {
 	switch code {
 	case "not_in_channel", "channel_not_found":
@@ -100,6 +113,10 @@ func remedy(code string) string {
 		return "the thread is locked; start a new one"
 	case "restricted_action", "restricted_action_read_only_channel":
 		return "posting is restricted; ask a workspace admin to let the bot post in the channel"
+	case "file_not_found", "file_deleted", "not_visible", "access_denied":
+		return "the file is deleted or hidden from the bot; share it again"
+	case "file_uploads_disabled", "file_uploads_except_images_disabled", "file_upload_size_restricted", "file_type_not_allowed":
+		return "the workspace restricts uploads; ask a workspace admin"
 	}
 	return "look the code up at https://docs.slack.dev/reference/methods"
 }

@@ -82,13 +82,10 @@ func (a *Adapter) list(ctx context.Context, l listing, fetch fetcher) iter.Seq2[
 	}
 }
 
-// fetch makes the call itself, to keep each [message] as JSON. It fails as slack-go's calls do.
-func (a *Adapter) fetch(ctx context.Context, l listing, cursor string) (page gjson.Result, err error) {
+// fetch is the plain [fetcher].
+func (a *Adapter) fetch(ctx context.Context, l listing, cursor string) (gjson.Result, error) {
 	method := "conversations.history"
-	form := url.Values{
-		"token": {a.config.BotToken}, "channel": {l.Channel.Local()},
-		"limit": {strconv.Itoa(pageLimit)}, "include_all_metadata": {"1"},
-	}
+	form := url.Values{"channel": {l.Channel.Local()}, "limit": {strconv.Itoa(pageLimit)}, "include_all_metadata": {"1"}}
 	if l.Root != "" {
 		method = "conversations.replies"
 		form.Set("ts", string(l.Root))
@@ -102,6 +99,12 @@ func (a *Adapter) fetch(ctx context.Context, l listing, cursor string) (page gjs
 	if cursor != "" {
 		form.Set("cursor", cursor)
 	}
+	return a.call(ctx, method, form)
+}
+
+// call makes a request itself, to keep the reply as JSON: see [message]. It fails as slack-go's calls do.
+func (a *Adapter) call(ctx context.Context, method string, form url.Values) (page gjson.Result, err error) {
+	form.Set("token", a.config.BotToken)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.config.APIURL+method, strings.NewReader(form.Encode()))
 	if err != nil {
 		return page, err
@@ -115,13 +118,20 @@ func (a *Adapter) fetch(ctx context.Context, l listing, cursor string) (page gjs
 	return readPage(response)
 }
 
-func readPage(response *http.Response) (page gjson.Result, err error) {
+func statusError(response *http.Response) error {
 	seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
 	if err == nil && response.StatusCode == http.StatusTooManyRequests {
-		return page, &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
+		return &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
 	}
 	if response.StatusCode != http.StatusOK {
-		return page, slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
+		return slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
+	}
+	return nil
+}
+
+func readPage(response *http.Response) (page gjson.Result, err error) {
+	if err := statusError(response); err != nil {
+		return page, err
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
 	if err != nil {

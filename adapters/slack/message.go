@@ -71,6 +71,7 @@ func (m message) event(self *identity, channel chat.ChannelID) (chat.Event, bool
 	}
 	event.Text, event.Mentioned = decodeText(m.field("text"), self.user)
 	event.Attached = attached(m, event, self.user)
+	event.Files = filesOf(m.json)
 	return event, true
 }
 

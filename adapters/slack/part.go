@@ -60,16 +60,12 @@ func (p part) metadata(card chat.CardID) slack.MsgOption {
 
 // findPosted adds to Messages what earlier attempts posted without learning of it.
 func (d *delivery) findPosted(ctx context.Context) error {
-	self, err := d.identify(ctx)
+	found, err := d.search(ctx, func(m message) (int, bool) {
+		mark := m.json.Get("metadata.event_payload")
+		return int(mark.Get("part").Int()), m.field("metadata.event_type") == metadataType && mark.Get("card").Str == string(d.Card)
+	})
 	if err != nil {
 		return err
-	}
-	found, err := d.search(ctx, self, d.Thread)
-	if errorCode(err) == "thread_not_found" { // a reply to a deleted root lands at the top level
-		found, err = d.search(ctx, self, chat.Thread{Channel: d.Thread.Channel})
-	}
-	if err != nil {
-		return d.explain("look for an earlier post", err)
 	}
 	for i := 0; ; i++ {
 		m, ok := found[i]
@@ -87,8 +83,23 @@ func (d *delivery) findPosted(ctx context.Context) error {
 	}
 }
 
+// recognizer tells which part of the card one of the bot's messages is, if any.
+type recognizer func(message) (part int, ok bool)
+
 // search returns the newest message of each part of the card.
-func (d *delivery) search(ctx context.Context, self *identity, thread chat.Thread) (map[int]message, error) {
+func (d *delivery) search(ctx context.Context, recognize recognizer) (map[int]message, error) {
+	self, err := d.identify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := d.searchIn(ctx, self, d.Thread, recognize)
+	if errorCode(err) == "thread_not_found" { // a reply to a deleted root lands at the top level
+		found, err = d.searchIn(ctx, self, chat.Thread{Channel: d.Thread.Channel}, recognize)
+	}
+	return found, d.explain("look for an earlier post", err)
+}
+
+func (d *delivery) searchIn(ctx context.Context, self *identity, thread chat.Thread, recognize recognizer) (map[int]message, error) {
 	where := listing{Thread: thread}
 	if len(d.Messages) > 0 {
 		where.after = parseTimestamp(string(d.Messages[0])) - 1
@@ -98,10 +109,8 @@ func (d *delivery) search(ctx context.Context, self *identity, thread chat.Threa
 		if err != nil {
 			return nil, err
 		}
-		if m.isFrom(self) && m.field("metadata.event_type") == metadataType && m.field("metadata.event_payload.card") == string(d.Card) {
-			if i := int(m.json.Get("metadata.event_payload.part").Int()); m.id() > found[i].id() {
-				found[i] = m
-			}
+		if i, ok := recognize(m); ok && m.isFrom(self) && m.id() > found[i].id() {
+			found[i] = m
 		}
 		// The top level comes newest first, so nothing of the card lies beyond its first part.
 		searched++

@@ -23,7 +23,7 @@ const (
 	systemUser   = "USLACK"
 	slackbotUser = "USLACKBOT"
 
-	// botScopes are the scopes that the adapter's calls and events need.
+	// botScopes are the scopes without which the bot does not start.
 	botScopes = "app_mentions:read channels:history channels:read chat:write commands " +
 		"groups:history groups:read im:history im:read mpim:history mpim:read users:read"
 )

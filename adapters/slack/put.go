@@ -32,13 +32,24 @@ type delivery struct {
 func (a *Adapter) Put(ctx context.Context, d chat.Delivery, card chat.Card) ([]chat.MessageID, error) {
 	d.Messages = slices.Clone(d.Messages)
 	run := delivery{a, d}
-	put := run.publish
-	if d.Only != "" && !isDirect(d.Thread.Channel) {
-		put = run.whisper
+	var err error
+	if card.File != nil {
+		err = run.share(ctx, *card.File)
+	} else {
+		err = run.show(ctx, card)
 	}
-	err := put(ctx, partsOf(card))
 	return run.Messages, err
 }
+
+func (d *delivery) show(ctx context.Context, card chat.Card) error {
+	if d.isPrivate() {
+		return d.whisper(ctx, partsOf(card))
+	}
+	return d.publish(ctx, partsOf(card))
+}
+
+// isPrivate reports whether the card is for one person in a place that others can read.
+func (d *delivery) isPrivate() bool { return d.Only != "" && !isDirect(d.Thread.Channel) }
 
 // publish goes through the parts in order, so that buttons appear after all that they are about.
 func (d *delivery) publish(ctx context.Context, parts []part) error {
@@ -147,7 +158,7 @@ func (d *delivery) send(ctx context.Context, p part, how ...slack.MsgOption) (ch
 	// The refusal is remembered, or under a rate limit the rich form could use up every turn.
 	if _, refused := d.refused.Get(p.fingerprint); !refused {
 		id, err := try(p.blocks)
-		if code := errorCode(err); code != "invalid_blocks" && code != "invalid_blocks_format" && code != "msg_blocks_too_long" {
+		if !refusesBlocks(err) {
 			return id, err
 		}
 		d.log.Warn("Slack refused a card's blocks; sending it as plain text", "card", d.Card, "error", err)

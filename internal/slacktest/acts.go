@@ -39,11 +39,21 @@ func (s *Server) say(m Message, text string) Message {
 	return *s.add(s.write(m, text))
 }
 
+// Share has a user share files at the top level of a channel or DM. The comment may be empty, or mention "@reprise".
+func (s *Server) Share(user User, channel Channel, comment string, files ...File) Message {
+	return s.say(Message{User: user.ID, Channel: channel.ID, Files: s.host(user, files)}, comment)
+}
+
+// ShareReply is [Server.Share] in the thread of a message.
+func (s *Server) ShareReply(user User, to Message, comment string, files ...File) Message {
+	return s.say(Message{User: user.ID, Channel: to.Channel, Thread: to.Root(), Files: s.host(user, files)}, comment)
+}
+
 // write makes m hold typed text, in both the forms that a client sends.
 func (s *Server) write(m Message, text string) Message {
 	r := reader{users: s.users}
 	m.RawText = typed(text)
-	m.Text = r.markup(m.RawText, false)
+	m.Text = withNames(r.markup(m.RawText, false), m.Files)
 	m.Links, m.Pings = r.links, r.pings
 	m.Blocks, _ = json.Marshal([]object{{"type": "rich_text", "elements": []object{
 		{"type": "rich_text_section", "elements": []object{{"type": "text", "text": text}}},

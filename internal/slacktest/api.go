@@ -45,6 +45,10 @@ var methods = map[string]method{
 	"conversations.info":    {(*Server).conversationsInfo, BotToken, "", 50, "channel include_locale include_num_members"},
 	"users.conversations":   {(*Server).usersConversations, BotToken, "", 50, "types cursor limit exclude_archived"},
 	"users.info":            {(*Server).usersInfo, BotToken, "users:read", 100, "user include_locale"},
+
+	"files.info":                   {(*Server).filesInfo, BotToken, "files:read", 100, "file"},
+	"files.getUploadURLExternal":   {(*Server).getUploadURL, BotToken, "files:write", 100, "filename length"},
+	"files.completeUploadExternal": {(*Server).completeUpload, BotToken, "files:write", 100, "files channel_id thread_ts blocks"},
 }
 
 // Call is one request to the Web API.
@@ -82,6 +86,13 @@ func malformed(code, format string, args ...any) *refusal {
 	return &refusal{code: code, defect: fmt.Sprintf(format, args...)}
 }
 
+func (no *refusal) writeHeader(w http.ResponseWriter, usual int) {
+	if no.after > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(no.after.Seconds()))))
+	}
+	w.WriteHeader(cmp.Or(no.status, usual))
+}
+
 func (s *Server) need(scope string) *refusal {
 	if scope == "" || s.app.may(scope) {
 		return nil
@@ -106,10 +117,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-OAuth-Scopes", strings.Join(s.app.Scopes, ","))
 	if no != nil {
 		reply = object{"error": no.code, "needed": no.needed}
-		if no.after > 0 {
-			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(no.after.Seconds()))))
-		}
-		w.WriteHeader(cmp.Or(no.status, http.StatusOK))
+		no.writeHeader(w, http.StatusOK)
 	}
 	reply["ok"] = no == nil
 	_ = json.NewEncoder(w).Encode(reply) // the bot may be gone
@@ -130,16 +138,22 @@ func (s *Server) call(r *http.Request, body []byte) (reply object, no *refusal, 
 		reply, no = methods[name].serve(s, p)
 	}
 	call := Call{Method: name, Params: p}
+	if ts, ok := cmp.Or(reply["ts"], reply["message_ts"]).(string); ok && no == nil {
+		call.Message = *s.message(p["channel"], ts)
+	}
+	s.record(call, no)
+	return reply, no, fault
+}
+
+// record keeps a call, and fails the test if it was malformed.
+func (s *Server) record(call Call, no *refusal) {
 	if no != nil {
 		call.Error = no.code
 		if no.defect != "" {
-			s.t.Errorf("slacktest: %s: %s: %s\n%.2000s", name, no.code, no.defect, fmt.Sprint(p))
+			s.t.Errorf("slacktest: %s: %s: %s\n%.2000s", call.Method, no.code, no.defect, fmt.Sprint(call.Params))
 		}
-	} else if ts, ok := cmp.Or(reply["ts"], reply["message_ts"]).(string); ok {
-		call.Message = *s.message(p["channel"], ts)
 	}
 	s.calls = append(s.calls, call)
-	return reply, no, fault
 }
 
 func readParams(r *http.Request, body []byte) (p params, token string, no *refusal) {

@@ -33,8 +33,8 @@ func (s *Server) postEphemeral(p params) (object, *refusal) {
 	return object{"message_ts": s.add(m).TS}, nil
 }
 
-func (s *Server) compose(p params) (Message, *refusal) {
-	m := Message{Channel: p["channel"], Thread: p["thread_ts"], User: BotUserID}
+func (s *Server) compose(p params, files ...File) (Message, *refusal) {
+	m := Message{Channel: p["channel"], Thread: p["thread_ts"], User: BotUserID, Files: files}
 	if m.Thread != "" && !isTS.MatchString(m.Thread) {
 		return m, malformed("invalid_arguments", "thread_ts is no ts")
 	}
@@ -95,7 +95,7 @@ func (s *Server) remove(m *Message) {
 
 // draw checks a call's content and makes m show it. Text without blocks removes the old blocks; metadata stays.
 func (s *Server) draw(m *Message, p params) *refusal {
-	if p["text"] == "" && p["blocks"] == "" {
+	if p["text"] == "" && p["blocks"] == "" && len(m.Files) == 0 {
 		return malformed("no_text", "the message is empty")
 	}
 	if n := utf8.RuneCountInString(p["text"]); n > maxText {
@@ -122,6 +122,6 @@ func (s *Server) draw(m *Message, p params) *refusal {
 		}
 		m.Blocks, text = json.RawMessage(raw), r.each(blocks, "\n")
 	}
-	m.Text, m.Buttons, m.Links, m.Pings = text, r.buttons, r.links, r.pings
+	m.Text, m.Buttons, m.Links, m.Pings = withNames(text, m.Files), r.buttons, r.links, r.pings
 	return nil
 }

@@ -20,7 +20,8 @@ type Fault struct {
 	Lasting bool // it befalls every call until [Server.Heal]
 }
 
-// Inject queues faults for a method such as "chat.postMessage". Each call takes the next.
+// Inject queues faults for a method such as "chat.postMessage", or for [Upload] or [Download].
+// Each call takes the next.
 func (s *Server) Inject(method string, faults ...Fault) {
 	defer s.change()()
 	s.faults[method] = append(s.faults[method], faults...)

@@ -18,7 +18,9 @@ type Message struct {
 
 	// Text is what a person reads, less the buttons. Each block, list item and table row starts
 	// a line; cells are parted by " | "; a link shows its label, and a mention "@name".
+	// The name of each file follows on a line of its own.
 	Text    string
+	Files   []File
 	Buttons []Button
 	Links   []string // the targets
 	Pings   []string // the ids that it mentions, and "channel", "here" or "everyone"
@@ -150,6 +152,13 @@ func (s *Server) wire(m *Message) object {
 	}
 	if m.attachments != nil {
 		o["attachments"] = m.attachments
+	}
+	if len(m.Files) > 0 {
+		var files []object
+		for _, f := range m.Files {
+			files = append(files, s.fileInMessage(s.files[f.ID]))
+		}
+		o["subtype"], o["files"] = "file_share", files
 	}
 	if m.editedAt != "" {
 		o["edited"] = object{"user": m.User, "ts": m.editedAt}

@@ -58,6 +58,7 @@ type Server struct {
 	users    map[string]*account
 	rooms    []*room
 	messages []*Message
+	files    map[string]*hosted
 	calls    []Call
 	buckets  map[string]*rate.Limiter
 	faults   map[string][]Fault
@@ -87,6 +88,7 @@ func New(t testing.TB, opts Options) *Server {
 		users:    map[string]*account{BotUserID: {User: User{ID: BotUserID, Name: botName}, team: TeamID, bot: BotID}},
 		buckets:  map[string]*rate.Limiter{},
 		faults:   map[string][]Fault{},
+		files:    map[string]*hosted{},
 		tickets:  map[string]bool{},
 		attempts: map[string]*envelope{},
 	}
@@ -99,6 +101,9 @@ func New(t testing.TB, opts Options) *Server {
 	var sockets sync.WaitGroup // the HTTP server forgets a connection once it is upgraded
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
+	mux.HandleFunc("GET /files-pri/{id}", s.serveDownload)
+	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
+	mux.HandleFunc("GET /signin", serveSignIn)
 	mux.HandleFunc("/link", func(w http.ResponseWriter, r *http.Request) {
 		sockets.Add(1)
 		defer sockets.Done()

@@ -45,6 +45,12 @@ func (s *Server) WaitButton(label string) Message {
 	return s.waitFor(fmt.Sprintf("the button %q", label), func(m Message) bool { return m.HasButton(label) })
 }
 
+// WaitFile waits for a file of this name that the bot has shared.
+func (s *Server) WaitFile(name string) File {
+	s.t.Helper()
+	return s.waitFor(fmt.Sprintf("the file %q", name), func(m Message) bool { return len(m.Files) > 0 && m.Files[0].Name == name }).Files[0]
+}
+
 func (s *Server) waitFor(what string, match func(Message) bool) (found Message) {
 	s.t.Helper()
 	s.Until(what, func() bool {
