@@ -6,6 +6,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -29,6 +30,8 @@ type Config struct {
 	User    chat.UserID
 	Thread  chat.Thread
 	Session Session
+	// Downloads is the folder in which files are saved. It is made when first needed.
+	Downloads string
 }
 
 // Session is what the console asks the bot about its one conversation.
@@ -74,11 +77,18 @@ func (a *Adapter) Listen(ctx context.Context, inbox chat.Inbox) error {
 }
 
 // Put implements [chat.Platform]. It may be called before and after Listen. A card that
-// an earlier process showed is printed whole, since that screen may be gone.
+// an earlier process showed is printed whole, since that screen may be gone. A file is saved once.
 func (a *Adapter) Put(_ context.Context, d chat.Delivery, card chat.Card) ([]chat.MessageID, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := a.show(a.transcript.put(d.Card, card)); err != nil {
+	var unsaved error
+	if card.File != nil {
+		if len(d.Messages) > 0 {
+			return d.Messages, nil
+		}
+		card, unsaved = download(a.config.Downloads, *card.File)
+	}
+	if err := cmp.Or(a.show(a.transcript.put(d.Card, card)), unsaved); err != nil {
 		return d.Messages, &chat.RefusedError{Reason: err.Error()} // closed or full output does not recover
 	}
 	return []chat.MessageID{chat.MessageID(d.Card)}, nil

@@ -22,13 +22,13 @@ type Log struct {
 
 // NewLog returns a log that prints what is meant for the user alone, which is their mistakes, to errs.
 func NewLog(config Config, errs io.Writer) *Log {
-	return &Log{New(config), New(Config{In: config.In, Out: errs}), lineReader{in: bufio.NewReader(config.In)}}
+	return &Log{New(config), New(Config{In: config.In, Out: errs, Downloads: config.Downloads}), lineReader{in: bufio.NewReader(config.In)}}
 }
 
 // Put implements [chat.Platform].
 func (l *Log) Put(ctx context.Context, d chat.Delivery, card chat.Card) ([]chat.MessageID, error) {
-	final := chat.Card{Blocks: slices.Clone(card.Blocks)}
-	if card.Live || len(card.Buttons) > 0 { // a last note is then a code or a sign of life
+	final := chat.Card{Blocks: slices.Clone(card.Blocks), File: card.File}
+	if len(card.Blocks) > 0 && (card.Live || len(card.Buttons) > 0) { // a last note is then a code or a sign of life
 		if _, ok := final.Blocks[len(final.Blocks)-1].(chat.Note); ok {
 			final.Blocks = final.Blocks[:len(final.Blocks)-1]
 		}
