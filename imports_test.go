@@ -51,6 +51,8 @@ func allowed(from, to string) bool {
 		return len(layers) // internal
 	}
 	switch {
+	case !ours && to == "database/sql" && from == "adapters/matrix": // to hand a pool to mautrix
+		return true
 	case !ours:
 		for library, owner := range confined {
 			if strings.HasPrefix(to, library) && !strings.HasPrefix(from, owner) {

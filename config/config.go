@@ -13,6 +13,7 @@ type Config struct {
 	DataDir     string
 	Workspace   string // empty if each channel has its own
 	DatabaseURL string // empty for SQLite in DataDir; may hold a password
+	MasterKey   string // empty for the file in DataDir
 	Roles
 
 	ApprovalTimeout time.Duration
@@ -21,6 +22,7 @@ type Config struct {
 
 	Model    Model
 	Slack    Slack
+	Matrix   Matrix
 	Shell    Shell
 	MCP      map[string]MCPServer
 	Tools    map[record.ToolName]ToolRule
@@ -53,6 +55,16 @@ type Slack struct {
 	AppToken string
 	APIURL   string // empty for Slack's own
 	Commands Commands
+}
+
+// Matrix is the bot's account on a homeserver.
+type Matrix struct {
+	Homeserver      string
+	User            string
+	Password        string
+	AccessToken     string
+	RecoveryKey     string
+	EventsPerSecond float64 // zero for the adapter's default
 }
 
 // Commands are the names of the slash commands, each with its slash.

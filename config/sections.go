@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ var (
 
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
-		"limits", "model", "slack", "shell", "mcp", "tools", "channels")
+		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
 	shell.Object("unsandboxed", "timeout")
@@ -35,12 +36,14 @@ func (r *reader) config(c document.Cursor) *Config {
 		DataDir:         cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
 		Workspace:       r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
 		DatabaseURL:     r.setting("REPRISE_DATABASE_URL", c.Key("database_url")),
+		MasterKey:       r.variable("REPRISE_MASTER_KEY"),
 		Roles:           roles(admins, c),
 		ApprovalTimeout: cmp.Or(c.Key("approval_timeout").Duration(), defaultApprovalTimeout),
 		ToolRounds:      cmp.Or(limits.Key("tool_rounds").Count(), defaultToolRounds),
 		ToolCalls:       cmp.Or(limits.Key("tool_calls").Count(), defaultToolCalls),
 		Model:           r.model(c.Key("model")),
 		Slack:           r.slack(c.Key("slack")),
+		Matrix:          r.matrix(c.Key("matrix")),
 		Shell:           Shell{Unsandboxed: shell.Key("unsandboxed").Bool(), Timeout: shell.Key("timeout").Duration()},
 		MCP:             r.servers(c.Key("mcp")),
 		Tools:           toolRules(c.Key("tools")),
@@ -78,6 +81,23 @@ func (r *reader) slack(c document.Cursor) Slack {
 		APIURL:   r.setting("SLACK_API_URL", c.Key("api_url")),
 		Commands: Commands{Plan: slash("plan"), Execute: slash("execute"), Chat: slash("chat"), Reprise: slash("reprise")},
 	}
+}
+
+func (r *reader) matrix(c document.Cursor) Matrix {
+	c.Object("homeserver", "user", "password", "access_token", "recovery_key", "events_per_second")
+	m := Matrix{
+		Homeserver:  r.setting("MATRIX_HOMESERVER", c.Key("homeserver")),
+		User:        r.setting("MATRIX_USER", c.Key("user")),
+		Password:    r.setting("MATRIX_PASSWORD", c.Key("password")),
+		AccessToken: r.setting("MATRIX_ACCESS_TOKEN", c.Key("access_token")),
+		RecoveryKey: r.setting("MATRIX_RECOVERY_KEY", c.Key("recovery_key")),
+	}
+	if rate, _ := r.override("MATRIX_EVENTS_PER_SECOND", c.Key("events_per_second")); rate.Given() {
+		if m.EventsPerSecond, _ = strconv.ParseFloat(rate.Text(), 64); !(m.EventsPerSecond >= 0.001) {
+			rate.Fail("must be a number above zero, such as 0.2")
+		}
+	}
+	return m
 }
 
 func (r *reader) servers(section document.Cursor) map[string]MCPServer {

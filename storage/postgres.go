@@ -20,7 +20,10 @@ const (
 	idleTransactionTimeout = "5s"
 )
 
-type postgres struct{ *pool }
+type postgres struct {
+	*pool
+	config *pgx.ConnConfig
+}
 
 func openPostgres(ctx context.Context, url string) (postgres, error) {
 	config, err := pgx.ParseConfig(url)
@@ -41,7 +44,7 @@ func openPostgres(ctx context.Context, url string) (postgres, error) {
 		_ = db.Close()
 		return postgres{}, fmt.Errorf("cannot reach Postgres; check that it is running and that REPRISE_DATABASE_URL is right: %w", err)
 	}
-	return postgres{&pool{DB: db}}, nil
+	return postgres{&pool{DB: db}, config}, nil
 }
 
 func (db postgres) reads() *pool                       { return db.pool }
@@ -61,6 +64,12 @@ func (db postgres) transact(ctx context.Context, fn func(*transaction) error) er
 		return err
 	}
 	return db.pool.transact(context.WithoutCancel(ctx), fn)
+}
+
+func (db postgres) lend() (*sql.DB, string, error) {
+	lent := stdlib.OpenDB(*db.config)
+	lent.SetMaxOpenConns(postgresConnections)
+	return lent, "postgres", nil
 }
 
 func (db postgres) lockSchema(ctx context.Context) (func(), error) {

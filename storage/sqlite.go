@@ -24,10 +24,10 @@ const (
 // sqlite has one writing connection. Writes that arrive during a commit share
 // the next one, so that a burst pays for few syncs.
 type sqlite struct {
-	dir         string
-	read, write *pool
-	queue       chan *write
-	done        chan struct{}
+	dir, address string
+	read, write  *pool
+	queue        chan *write
+	done         chan struct{}
 }
 
 type write struct {
@@ -52,7 +52,7 @@ func openSQLite(dir string) (*sqlite, error) {
 	readers.SetMaxIdleConns(sqliteReaders)
 
 	db := &sqlite{
-		dir: dir, read: &pool{DB: readers}, write: &pool{DB: writer},
+		dir: dir, address: address.String(), read: &pool{DB: readers}, write: &pool{DB: writer},
 		queue: make(chan *write, maxGroup), done: make(chan struct{}),
 	}
 	go db.commitLoop()
@@ -115,6 +115,11 @@ func runGroup(t *transaction, group []*write) error {
 		}
 	}
 	return nil
+}
+
+func (db *sqlite) lend() (*sql.DB, string, error) {
+	lent, err := sql.Open("sqlite", db.address+"&_pragma=foreign_keys(1)")
+	return lent, "sqlite3", err
 }
 
 func (db *sqlite) lockSchema(context.Context) (func(), error) {

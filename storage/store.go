@@ -56,6 +56,8 @@ type database interface {
 	after(time.Duration) string
 	// lockSchema keeps other processes from migrating until unlock is called.
 	lockSchema(ctx context.Context) (unlock func(), err error)
+	// lend opens a pool for a library that keeps its own tables.
+	lend() (db *sql.DB, dialect string, err error)
 	river() riverdriver.Driver[*sql.Tx]
 	close() error
 }
@@ -91,6 +93,9 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 	}
 	return s, nil
 }
+
+// Lend opens the database for a library that keeps tables of its own there. The caller closes it.
+func (s *Store) Lend() (db *sql.DB, dialect string, err error) { return s.db.lend() }
 
 // Close hands over whatever this process still holds, and closes the database.
 func (s *Store) Close() error {

@@ -20,7 +20,7 @@ type Event struct {
 	// Text is what the author typed, without the platform's escaping or a mention of the bot.
 	Text      string `json:"text,omitempty"`
 	Mentioned bool   `json:"mentioned,omitempty"`
-	// Attached is the rest of the message as text: attachments, tables, files' names.
+	// Attached is the rest of the message as text: attachments, tables, links.
 	// It is never read as a command.
 	Attached string `json:"attached,omitempty"`
 

@@ -122,6 +122,8 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 			return r.refuse(c.ID, r.needs(record.Approver, "approve this")), nil
 		case c.TwoPerson && c.Involves(r.Event.Author):
 			return r.refuse(c.ID, "This needs an approver who neither asked for it nor wrote it, so nothing has changed."), nil
+		case c.TwoPerson && r.Event.Forgeable:
+			return r.refuse(c.ID, "That was not encrypted by a device of yours, so the homeserver could have forged it. Type "+code("!approve "+c.Code)+"."), nil
 		case rest != "": // "but only on staging" would be lost
 			return r.reply("An approval covers exactly what the card shows, so send "+code("!approve "+c.Code)+" with nothing after it.", ""), nil
 		case c.Kind == record.AskSignature:

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,8 +23,11 @@ import (
 
 func (r *Request) run(ctx context.Context, text string) (Effect, error) {
 	words, err := fields(text)
+	if err == nil && len(r.Files) > 0 {
+		return r.runAttached(words), nil
+	}
 	if err != nil || len(words) == 0 {
-		return r.reply("Name a plan file in the workspace, with any inputs: `!run plans/restart.yaml service=\"nightly export\"`. Close every quote.", ""), nil
+		return r.reply("Attach a plan file or name one in the workspace, with any inputs: `!run plans/restart.yaml service=\"nightly export\"`. Close every quote.", ""), nil
 	}
 	inputs, err := Inputs(words[1:])
 	if err != nil {
@@ -41,6 +45,19 @@ func (r *Request) run(ctx context.Context, text string) (Effect, error) {
 		return r.offerAgain(ctx, offers[i], inputs, true)
 	}
 	return r.reply(code(words[0])+" is neither a plan of this thread (`!plans` lists them) nor a file that I can read:", unread.Error()), nil
+}
+
+// runAttached runs the plan that came with the message, which may name it too.
+func (r *Request) runAttached(words []string) Effect {
+	file := r.Files[0]
+	inputs, err := Inputs(slices.DeleteFunc(words, func(word string) bool { return word == file.Name }))
+	switch err = cmp.Or(err, file.Err); {
+	case len(r.Files) > 1:
+		return r.reply("Attach one plan at a time. Nothing has run.", "")
+	case err != nil:
+		return r.reply("Nothing has run:", err.Error())
+	}
+	return r.Run(file.Data, inputs)
 }
 
 // readPlan reads a workspace file that read_file would give the author, since a parser's errors quote it.

@@ -17,6 +17,19 @@ type Request struct {
 	Event    chat.Event
 	Name     string // the author's, for the model
 	Standing gate.Standing
+	Files    []File // those that came with a member's message
+}
+
+// File is an attachment, downloaded.
+type File struct {
+	Name string
+	Data []byte
+	Err  error // why there is no data
+}
+
+// AskAgain answers a message that could not be read.
+func (r *Request) AskAgain() Effect {
+	return r.reply("I could not decrypt your message: its key did not reach me. Send it again. If that fails too, type `/discardsession` first.", "")
 }
 
 // tell answers the author. What answers a press or a slash command is shown only to them, as their act was.

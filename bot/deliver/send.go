@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -57,11 +58,15 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 	}
 	before := p.card.Messages
 	if !card.Empty() {
-		p.card.Messages, err = o.platform.Put(ctx, chat.Delivery{
+		delivery := chat.Delivery{
 			Card: p.card.ID, Revision: p.card.Revision, Thread: chat.Thread{Channel: c.Channel, Root: c.Thread},
 			Messages: before, Only: p.card.Only, Unsure: p.unsure,
 			Spare: func() bool { return o.pacer.take(send{channel: c.Channel, edit: true}, time.Now()) == 0 },
-		}, card)
+		}
+		p.card.Messages, err = o.platform.Put(ctx, delivery, card)
+		if refused, ok := errors.AsType[*chat.RefusedError](err); ok && card.File != nil {
+			p.card.Messages, err = o.platform.Put(ctx, delivery, view.Unsent(card.File, refused))
+		}
 	}
 	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
 		o.log.Error("A message was refused", "channel", c.Channel, "card", p.card.ID, "reason", refused.Reason)

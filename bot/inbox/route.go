@@ -75,6 +75,10 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	if request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author); err != nil {
 		return nil, err
 	}
+	if request.Standing.Role >= record.Member {
+		request.Files = r.download(ctx, e)
+		request.Event.Attached += describe(request.Files)
+	}
 	var effects []command.Effect
 	if !c.Engaged() && request.Standing.Role >= record.Member {
 		if effects, err = r.engage(ctx, e); err != nil {
@@ -84,6 +88,8 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 
 	var effect command.Effect
 	switch {
+	case e.Unreadable:
+		effect = request.AskAgain()
 	case it.Plan != nil:
 		effect = request.Run(it.Plan.Source, it.Plan.Inputs)
 	case invoked:
@@ -128,6 +134,12 @@ func (r Router) engage(ctx context.Context, e chat.Event) ([]command.Effect, err
 // context adds words that were not addressed to the bot to the transcript.
 func (r Router) context(ctx context.Context, e chat.Event) command.Effect {
 	m := record.Message{Author: e.Author, Name: "a bot", Text: strings.TrimSpace(e.Text + "\n\n" + e.Attached), Context: true}
+	for _, file := range e.Files {
+		m.Text = strings.TrimSpace(fmt.Sprintf("%s\n\nFile %q, not read.", m.Text, r.Commands.Gate.Scrubber.Text(file.Name)))
+	}
+	if e.Unreadable {
+		m.Text = "(a message that could not be decrypted)"
+	}
 	if !e.Bot {
 		person, _ := r.Platform.Person(ctx, e.Author) // without a name, the id is shown
 		m.Name = person.Name

@@ -43,10 +43,25 @@ func (s scene) checkpoint(ctx context.Context, id record.CheckpointID) (card cha
 		}
 	}
 	card.Blocks = append(card.Blocks, s.standing(c))
+	addReactions(card.Buttons, c)
 	if !c.State.Open() {
 		card.Buttons, card.Notify = nil, nil
 	}
 	return card, nil
+}
+
+// addReactions gives the buttons that decide a checkpoint their reactions.
+func addReactions(buttons []chat.Button, c record.Checkpoint) {
+	for i := range buttons {
+		switch b := &buttons[i]; {
+		case b.Invocation.Command == "deny":
+			b.Reaction = "❌"
+		case c.Kind == record.AskMode:
+			b.Reaction = []string{"📝", "▶️"}[i]
+		case b.Invocation.Command != "plans":
+			b.Reaction, b.Strict = "✅", c.TwoPerson
+		}
+	}
 }
 
 func (s scene) approval(c record.Checkpoint, call record.Call) chat.Card {

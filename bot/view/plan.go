@@ -59,6 +59,7 @@ func (s scene) offer(ctx context.Context, c record.Checkpoint) (chat.Card, error
 	card.Blocks = append(append(card.Blocks, steps(p, c.Offer)...), s.standing(c))
 	if c.State.Open() {
 		card.Buttons = append(card.Buttons, button("Execute plan", chat.Primary, "approve", c.Code))
+		addReactions(card.Buttons, c)
 	}
 	return card, nil
 }

@@ -52,6 +52,12 @@ func (v View) Render(ctx context.Context, c record.Conversation, card record.Car
 	return shown, nil
 }
 
+// Unsent stands in for a file that the platform would not take.
+func Unsent(file *chat.File, why error) chat.Card {
+	text := join(plain("Could not send "), styled(chat.Mono, file.Name), plain(". "+why.Error()))
+	return chat.Card{Summary: "Could not send a file", Blocks: []chat.Block{chat.Paragraph{Text: text}}}
+}
+
 // scene is a view of one conversation.
 type scene struct {
 	View

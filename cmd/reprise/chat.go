@@ -32,7 +32,7 @@ func (chatCommand) Run(ctx context.Context, g globals) error {
 	defer lock.Close()
 
 	thread := chat.Thread{Channel: l.channel, Root: chat.MessageID(seat)}
-	terminal := console.New(console.Config{In: os.Stdin, Out: os.Stdout, User: l.user, Thread: thread, Session: chatSession{l, thread}})
+	terminal := console.New(console.Config{In: os.Stdin, Out: os.Stdout, User: l.user, Thread: thread, Downloads: l.downloads(), Session: chatSession{l, thread}})
 	inbox := l.Attach(seat, terminal)
 	if l.Model == nil {
 		fmt.Fprintln(os.Stderr, turn.NoModel)

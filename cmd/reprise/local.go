@@ -47,3 +47,5 @@ func openLocal(ctx context.Context, g globals) (*local, error) {
 	}
 	return &local{a, record.Console.User(name), record.Console.Channel(workspace)}, nil
 }
+
+func (l *local) downloads() string { return filepath.Join(l.Config.DataDir, "downloads") }

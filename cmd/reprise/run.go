@@ -39,7 +39,7 @@ func (r runCommand) Run(ctx context.Context, g globals) error {
 		out = os.Stderr
 	}
 	home := "run-" + record.NewID[record.Home]()
-	log := console.NewLog(console.Config{In: os.Stdin, Out: out, User: l.user}, os.Stderr)
+	log := console.NewLog(console.Config{In: os.Stdin, Out: out, User: l.user, Downloads: l.downloads()}, os.Stderr)
 	job := batch.Job{
 		Inbox: l.Attach(home, log), Settled: l.Settled, Confirm: log.Confirm,
 		Thread: chat.Thread{Channel: l.channel, Root: chat.MessageID(home)}, User: l.user,

@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 
+	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/adapters/slack"
 	"github.com/reprise/reprise/agent/turn"
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/roles"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -21,13 +27,13 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	platforms, err := platforms(c, log)
-	if err != nil {
-		return invalid(err)
-	}
 	a, err := open(ctx, c, log)
 	if err != nil {
 		return err
+	}
+	platforms, err := a.platforms(ctx)
+	if err != nil {
+		return errors.Join(invalid(err), a.Store.Close())
 	}
 	if a.Model == nil {
 		log.Warn(turn.NoModel)
@@ -47,11 +53,40 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 	return a.run(ctx, work...)
 }
 
-func platforms(c *config.Config, log *slog.Logger) ([]chat.Platform, error) {
-	s := c.Slack
-	if s.BotToken == "" && s.AppToken == "" {
-		return nil, errors.New("no platform has credentials: set SLACK_BOT_TOKEN and SLACK_APP_TOKEN (see docs/slack.md), or try `reprise chat`")
+// platforms lists those that have credentials.
+func (a *app) platforms(ctx context.Context) (platforms []chat.Platform, err error) {
+	if s := a.Config.Slack; s.BotToken != "" || s.AppToken != "" {
+		adapter, err := slack.New(slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, APIURL: s.APIURL, Slash: slack.Slash(s.Commands)}, a.Log)
+		if err != nil {
+			return nil, err
+		}
+		platforms = append(platforms, adapter)
 	}
-	adapter, err := slack.New(slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, APIURL: s.APIURL, Slash: slack.Slash(s.Commands)}, log)
-	return []chat.Platform{adapter}, err
+	if m := a.Config.Matrix; m.Homeserver+m.User+m.Password+m.AccessToken != "" {
+		adapter, err := a.matrix(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		platforms = append(platforms, adapter)
+	}
+	if len(platforms) == 0 {
+		return nil, errors.New("no platform has credentials: set SLACK_BOT_TOKEN and SLACK_APP_TOKEN (see docs/slack.md), " +
+			"or MATRIX_USER and MATRIX_PASSWORD (see docs/matrix.md), or try `reprise chat`")
+	}
+	return platforms, nil
+}
+
+// matrix lends the adapter a pool, which the process's end closes.
+func (a *app) matrix(ctx context.Context, m config.Matrix) (_ *matrix.Adapter, err error) {
+	c := matrix.Config{
+		Homeserver: m.Homeserver, User: m.User, Password: m.Password, AccessToken: m.AccessToken, RecoveryKey: m.RecoveryKey,
+		EventsPerSecond: m.EventsPerSecond, Named: slices.Collect(maps.Keys(a.Config.Channels)),
+	}
+	if c.Safe, err = vault.OpenSafe(ctx, a.Store, a.Config.MasterKey, filepath.Join(roles.StateDir(a.Config), "master.key")); err != nil {
+		return nil, err
+	}
+	if c.DB, c.Dialect, err = a.Store.Lend(); err != nil {
+		return nil, err
+	}
+	return matrix.New(c, a.Log)
 }

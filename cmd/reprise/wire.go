@@ -71,7 +71,10 @@ func rules(c *config.Config) (policy.Rules, error) {
 // secrets lists the bot's own credentials, and those that it hands to MCP servers.
 func secrets(c *config.Config) []string {
 	secretName := regexp.MustCompile(`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?)(_?\d+)?$`)
-	values := []string{c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL)}
+	values := []string{
+		c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL),
+		c.Matrix.Password, c.Matrix.AccessToken, c.Matrix.RecoveryKey, c.MasterKey,
+	}
 	for _, server := range c.MCP {
 		for name, value := range server.Env {
 			if values = append(values, password(value)); secretName.MatchString(name) {

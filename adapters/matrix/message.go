@@ -1,0 +1,201 @@
+package matrix
+
+import (
+	"context"
+	"html"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/reprise/reprise/bot/chat"
+)
+
+// maxReplies is how far up a chain of plain replies its thread is looked for.
+const maxReplies = 20
+
+// translate makes an event of a message or of a reaction that presses a button.
+func (c *connection) translate(ctx context.Context, r room, e *event.Event) (heard chat.Event, ok bool, err error) {
+	if e.Type == event.EventReaction {
+		return c.press(ctx, r, e)
+	}
+	if heard, ok = c.message(r, e); !ok {
+		return heard, false, nil
+	}
+	if target := relation(e).GetNonFallbackReplyTo(); target != "" {
+		parent, err := c.fetch(ctx, r.id, target)
+		if err != nil {
+			return heard, false, err
+		}
+		heard.Mentioned = heard.Mentioned || parent != nil && parent.Sender == c.client.UserID
+		if heard.Thread == "" {
+			if heard.Thread, err = c.threadOf(ctx, r, parent); err != nil {
+				return heard, false, err
+			}
+		}
+	}
+	if heard.Thread != "" {
+		c.latest.Put(chat.Thread{Channel: r.channel, Root: heard.Thread}, e.ID)
+	}
+	return heard, true, nil
+}
+
+// relation is never nil. It is known even of an event that stays encrypted.
+func relation(e *event.Event) *event.RelatesTo {
+	if sealed, ok := e.Content.Parsed.(*event.EncryptedEventContent); ok && sealed.RelatesTo != nil {
+		return sealed.RelatesTo
+	}
+	if content, ok := e.Content.Parsed.(event.Relatable); ok && content.OptionalGetRelatesTo() != nil {
+		return content.OptionalGetRelatesTo()
+	}
+	return &event.RelatesTo{}
+}
+
+// threadOf is the thread in which a reply to e belongs, for clients that have no threads.
+func (c *connection) threadOf(ctx context.Context, r room, e *event.Event) (root chat.MessageID, err error) {
+	for hops := 0; e != nil && hops < maxReplies; hops++ {
+		related := relation(e)
+		if thread := related.GetThreadParent(); thread != "" {
+			return chat.MessageID(thread), nil
+		}
+		above := related.GetReplaceID()
+		if above == "" {
+			if above = related.GetReplyTo(); !r.direct && related.Type == "" {
+				root = chat.MessageID(e.ID)
+			}
+		}
+		if above == "" {
+			break
+		}
+		if e, err = c.fetch(ctx, r.id, above); err != nil {
+			return "", err
+		}
+	}
+	return root, nil
+}
+
+func (r room) event(e *event.Event) chat.Event {
+	// Decrypting does not check that the key belongs to the sender: finding their device does.
+	vouched := e.Mautrix.TrustSource != nil && !e.Mautrix.ForwardedKeys && e.Mautrix.TrustState >= id.TrustStateUnset
+	return chat.Event{
+		Key: e.ID.String(), Channel: r.channel, Message: chat.MessageID(e.ID), Direct: r.direct,
+		Author: chat.Matrix.User(e.Sender.String()), Forgeable: r.encrypted && !vouched,
+	}
+}
+
+// message reads a message. An edit is not one, or a command would run twice.
+func (c *connection) message(r room, e *event.Event) (heard chat.Event, ok bool) {
+	related := relation(e)
+	if related.Type != "" && related.Type != event.RelThread || e.Unsigned.RedactedBecause != nil {
+		return heard, false
+	}
+	heard = r.event(e)
+	heard.Thread = chat.MessageID(related.GetThreadParent())
+	if e.Type == event.EventEncrypted {
+		heard.Unreadable = true
+		return heard, true
+	}
+	content, ok := e.Content.Parsed.(*event.MessageEventContent)
+	if !ok || e.Type != event.EventMessage || content.MsgType == "" || content.MsgType == event.MsgVerificationRequest {
+		return heard, false
+	}
+
+	text := content.Body
+	if content.MsgType.IsMedia() {
+		text, heard.Files = content.GetCaption(), []chat.Attachment{attachmentOf(content)}
+	}
+	if related.GetReplyTo() != "" {
+		text = event.TrimReplyFallbackText(text)
+	}
+	var markup string
+	if content.Format == event.FormatHTML {
+		markup = event.TrimReplyFallbackHTML(content.FormattedBody)
+	}
+	heard.Bot = content.MsgType == event.MsgNotice
+	heard.Text, heard.Mentioned = withoutMention(text, markup, c.client.UserID, r.nickname)
+	heard.Mentioned = heard.Mentioned || content.Mentions.Has(c.client.UserID)
+	heard.Attached = hiddenLinks(text, markup)
+	return heard, true
+}
+
+var (
+	anchor = regexp.MustCompile(`(?is)<a\s[^>]*?href=["']([^"']*)["'][^>]*>(.*?)</a>`)
+	tag    = regexp.MustCompile(`<[^>]*>`)
+)
+
+// pillOf is the user that a link names, if it names one.
+func pillOf(target string) id.UserID {
+	parsed, err := url.Parse(target)
+	if err != nil {
+		return ""
+	}
+	if uri, err := id.ProcessMatrixToURL(parsed); err == nil {
+		return uri.UserID()
+	}
+	if uri, err := id.ProcessMatrixURI(parsed); err == nil {
+		return uri.UserID()
+	}
+	return ""
+}
+
+// withoutMention takes the bot's name off the start of text, where a pill leaves it or a person types it.
+func withoutMention(text, markup string, me id.UserID, nickname string) (_ string, mentioned bool) {
+	names := []string{me.String(), "@" + me.Localpart(), me.Localpart() + ":"}
+	if nickname != "" {
+		names = append(names, "@"+nickname, nickname+":")
+	}
+	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+		if pillOf(html.UnescapeString(link[1])) == me {
+			label := html.UnescapeString(tag.ReplaceAllString(link[2], ""))
+			names, mentioned = append(names, "["+label+"]("+link[1]+")", label), true
+		}
+	}
+	text = strings.TrimSpace(text)
+	for _, name := range names {
+		if name == "" || len(text) < len(name) || !strings.EqualFold(text[:len(name)], name) {
+			continue
+		}
+		// "@reprise-test" and "@reprise:other.org" are someone else.
+		rest := strings.TrimLeft(text[len(name):], ":,")
+		if trimmed := strings.TrimLeftFunc(rest, unicode.IsSpace); trimmed != rest || rest == "" || rest[0] == '!' {
+			return trimmed, true
+		}
+	}
+	return text, mentioned
+}
+
+// hiddenLinks lists the links that only the formatted body has, as alerts' often are.
+func hiddenLinks(text, markup string) string {
+	var links []string
+	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+		if target := html.UnescapeString(link[1]); pillOf(target) == "" && !strings.Contains(text, target) {
+			links = append(links, html.UnescapeString(tag.ReplaceAllString(link[2], ""))+" ("+target+")")
+		}
+	}
+	return strings.Join(links, "\n")
+}
+
+// sameReaction spells alike the reactions that look alike.
+var sameReaction = strings.NewReplacer("\uFE0F", "", "\uFE0E", "", "✔", "✅", "☑", "✅", "✖", "❌")
+
+// press reads a reaction. The card's own event says which button each one stands for.
+func (c *connection) press(ctx context.Context, r room, e *event.Event) (heard chat.Event, ok bool, err error) {
+	reaction := relation(e)
+	if reaction.GetAnnotationID() == "" {
+		return heard, false, nil
+	}
+	card, err := c.fetch(ctx, r.id, reaction.EventID)
+	if card != nil && relation(card).GetReplaceID() != "" {
+		card, err = c.fetch(ctx, r.id, relation(card).GetReplaceID())
+	}
+	if card == nil || card.Sender != c.client.UserID {
+		return heard, false, err
+	}
+	invocation, ok := markOf(card).Buttons[sameReaction.Replace(reaction.Key)]
+	heard = r.event(e)
+	heard.Message, heard.Thread, heard.Invocation = chat.MessageID(card.ID), chat.MessageID(relation(card).GetThreadParent()), &invocation
+	return heard, ok, nil
+}
