@@ -67,9 +67,15 @@ func setUp(t testing.TB, env *testscript.Env, s stage) error {
 		}
 	})
 	// Each platform supplies its own ids, as $ALICE and so on.
-	text := os.Expand(string(more), env.Getenv)
+	inYAML := func(name string) string {
+		if value := env.Getenv(name); strings.IndexAny(value, "@!") == 0 { // as Matrix ids do
+			return strconv.Quote(value)
+		}
+		return env.Getenv(name)
+	}
+	text := os.Expand(string(more), inYAML)
 	if env.Getenv("ALICE") != "" && !strings.Contains(text, "admins:") {
-		text += os.Expand("admins: [$ALICE]\napprovers: [$BOB]\nmembers: [$CAROL]\nchannels: {$CHANNEL: {level: edit}}\n", env.Getenv)
+		text += os.Expand("admins: [$ALICE]\napprovers: [$BOB]\nmembers: [$CAROL]\nchannels: {$CHANNEL: {level: edit}}\n", inYAML)
 	}
 	return errors.Join(os.WriteFile(config, []byte(text), 0o600), os.MkdirAll(env.Cd, 0o700))
 }
