@@ -96,6 +96,9 @@ func (l *Lease) Release(ctx context.Context) (released bool, err error) {
 // Tx is a transaction within one conversation.
 type Tx struct {
 	Reader
+	// Cause is the message that the transaction acts on, if any, for the audit log.
+	Cause record.MessageID
+
 	ctx          context.Context
 	t            *transaction
 	store        *Store
@@ -103,6 +106,15 @@ type Tx struct {
 	conversation record.Conversation
 	edited       bool
 	changes      Changes
+}
+
+// Administer runs fn in a transaction that belongs to a channel but to no conversation. It can show no card.
+func (s *Store) Administer(ctx context.Context, channel record.ChannelID, fn func(tx *Tx) error) error {
+	return s.db.transact(ctx, func(t *transaction) error {
+		return fn(&Tx{
+			Reader: Reader{t}, t: t, ctx: context.WithoutCancel(ctx), store: s, conversation: record.Conversation{Channel: channel}, now: time.Now().UTC(),
+		})
+	})
 }
 
 // Context is the context for reads through the transaction. It is never cancelled.

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/reprise/reprise/storage/record"
@@ -31,19 +30,4 @@ func (tx *Tx) move(t transition) error {
 	}
 	tx.Show(t.card)
 	return tx.Audit(t.entry)
-}
-
-// Audit appends to the audit log, filling in the entry's id, time and place.
-func (tx *Tx) Audit(e record.Entry) error {
-	e.ID, e.At = record.NewID[record.EntryID](), tx.now
-	e.Channel, e.Conversation = tx.conversation.Channel, tx.conversation.ID
-	if err := tx.exec(`INSERT INTO audit (id, body) VALUES ($1, $2)`, e.ID, asJSON{e}); err != nil {
-		return fmt.Errorf("write the audit log: %w", err)
-	}
-	return nil
-}
-
-// AuditLog returns the whole audit log, oldest first.
-func (r Reader) AuditLog(ctx context.Context) ([]record.Entry, error) {
-	return all(ctx, r.q, body[record.Entry], `SELECT body FROM audit ORDER BY id`)
 }

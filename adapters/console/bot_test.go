@@ -119,3 +119,5 @@ func row(cells ...string) []chat.Text {
 }
 
 func (*bot) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, error) { return true, nil }
+
+func (*bot) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }

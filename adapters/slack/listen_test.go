@@ -190,7 +190,7 @@ func TestSlashCommandWhereTheBotCannotPost(t *testing.T) {
 	}
 	r.Slash(r.alice, r.DM(r.alice), "/reprise", "level auto")
 	r.WaitAcked()
-	if events := r.inbox.heard(); len(events) != 1 || *events[0].Invocation != (chat.Invocation{Command: "level", Text: "auto"}) {
+	if events := r.inbox.heard(); len(events) != 1 || !reflect.DeepEqual(*events[0].Invocation, chat.Invocation{Command: "level", Text: "auto"}) {
 		t.Errorf("heard %+v", events)
 	}
 }

@@ -134,3 +134,5 @@ func (r *recorder) heard() []chat.Event {
 func (*recorder) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, error) {
 	return true, nil
 }
+
+func (*recorder) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }

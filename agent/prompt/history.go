@@ -91,7 +91,7 @@ func status(call record.Call) string {
 		}
 	case record.Expired:
 		what = "Expired: nobody answered in time, and it did not run."
-	case record.Cancelled:
+	case record.Cancelled, record.Skipped:
 		what = "Cancelled."
 	case record.Stopped:
 		what = "Stopped before it finished."

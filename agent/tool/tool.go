@@ -8,7 +8,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -48,6 +50,10 @@ type Tool struct {
 	// just these modes, and no plan can name it.
 	Modes []record.Mode
 
+	// Hint follows the description that a model is sent. It is no part of the
+	// definition, so it can list what is on offer without voiding approvals.
+	Hint string
+
 	definition
 }
 
@@ -63,6 +69,10 @@ type Call struct {
 	Answer *string
 	// Catalog is every tool that the call's actor could name in a plan.
 	Catalog Catalog
+	// Artifacts holds the tables and images of the call's channel.
+	Artifacts artifact.Store
+	// Timeout, if not zero, takes the place of the tool's own. The gate enforces it too.
+	Timeout time.Duration
 }
 
 // Workspace is the folder that a call may touch.
@@ -82,6 +92,8 @@ type Access struct {
 	// Scripts maps each workspace file that the call runs to its digest, or to ""
 	// if it is missing. An approval holds only while they stay the same.
 	Scripts map[string]record.Digest
+	// Target names what the arguments lead to, such as a database's address. An approval holds only while it stays the same.
+	Target string
 }
 
 // Outcome is how a run ended. Exactly one field is set.

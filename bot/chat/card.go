@@ -35,6 +35,8 @@ type Button struct {
 	Invocation Invocation
 	// Reaction, if set, is the emoji that presses it where there are no buttons.
 	Reaction string
+	// Opens marks a button that may open a form; see [Inbox.Form].
+	Opens bool
 	// Strict marks a button whose press does not count if it is [Event.Forgeable].
 	Strict bool
 }

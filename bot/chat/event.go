@@ -51,6 +51,8 @@ func (e Event) Pressed() bool { return e.Invocation != nil && e.Message != "" }
 type Invocation struct {
 	Command string `json:"command"` // as given: the bot looks it up
 	Text    string `json:"text,omitempty"`
+	// Values are those of a [Form], by field. One that was left empty is missing.
+	Values map[string][]string `json:"values,omitempty"`
 }
 
 // String is the invocation as a person would type it.

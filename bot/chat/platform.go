@@ -77,6 +77,11 @@ type Inbox interface {
 	// Threads lists the conversations that heard something since the given time, latest first.
 	Threads(ctx context.Context, since time.Time) ([]Thread, error)
 
+	// Form returns the form for a press of a button that [Button.Opens] one. It stores
+	// nothing and is quick. If there is none, the press is to be committed like any other.
+	// The sent form is an event with the form's invocation, in the press's thread, and with no Message.
+	Form(ctx context.Context, press Event) (*Form, error)
+
 	// Welcomes reports whether the user may bring the bot into the channel.
 	Welcomes(ctx context.Context, channel ChannelID, user UserID) (bool, error)
 }

@@ -75,7 +75,7 @@ func FuzzParse(f *testing.F) {
 		if !ok {
 			return
 		}
-		if again, ok := Parse(i.String(), true); !ok || again != i {
+		if again, ok := Parse(i.String(), true); !ok || again.String() != i.String() {
 			t.Errorf("%q is %q, which reads back as %q", text, i, again)
 		}
 		if span := code(i.Text); strings.Count(span, "`") != 2 || strings.Contains(span, "\n") {

@@ -125,3 +125,6 @@ func (in *Inbox) Welcomes(ctx context.Context, channel chat.ChannelID, user chat
 	role, err := in.Role(ctx, channel, user)
 	return role >= record.Member, err
 }
+
+// Form implements [chat.Inbox].
+func (in *Inbox) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }

@@ -79,11 +79,16 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 		request.Files = r.download(ctx, e)
 		request.Event.Attached += describe(request.Files)
 	}
-	var effects []command.Effect
+	effects := []command.Effect{func(tx *storage.Tx) error {
+		tx.Cause = e.Message
+		return nil
+	}}
 	if !c.Engaged() && request.Standing.Role >= record.Member {
-		if effects, err = r.engage(ctx, e); err != nil {
+		opening, err := r.engage(ctx, e)
+		if err != nil {
 			return nil, err
 		}
+		effects = append(effects, opening...)
 	}
 
 	var effect command.Effect

@@ -14,6 +14,8 @@ const (
 	EntryCall       EntryKind = "call"
 	EntryCheckpoint EntryKind = "checkpoint"
 	EntrySetting    EntryKind = "setting"
+	EntryPlan       EntryKind = "plan"    // a plan was saved, shared or removed
+	EntryConfig     EntryKind = "config"  // the server's settings or roles have changed
 	EntryRefusal    EntryKind = "refusal" // a person was refused a command or a press
 )
 
@@ -24,9 +26,13 @@ type Entry struct {
 	At           time.Time      `json:"at"`
 	Channel      ChannelID      `json:"channel"`
 	Conversation ConversationID `json:"conversation"`
+	Thread       MessageID      `json:"thread,omitempty"`
+	Message      MessageID      `json:"message,omitempty"` // the one that was written or pressed, if that led straight to this
 	Kind         EntryKind      `json:"kind"`
 
 	Task       TaskID       `json:"task,omitempty"`
+	Root       TaskID       `json:"root,omitempty"` // of a subagent
+	Step       string       `json:"step,omitempty"`
 	Call       CallID       `json:"call,omitempty"`
 	Checkpoint CheckpointID `json:"checkpoint,omitempty"`
 	From       State        `json:"from,omitempty"`

@@ -16,6 +16,7 @@ const (
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
 	Stopped   State = "stopped"
+	Skipped   State = "skipped" // a step whose condition did not hold, or a change in a dry run
 	Unknown   State = "unknown" // cut off; it may or may not have taken effect
 )
 
@@ -27,7 +28,7 @@ func (s State) CanBecome(next State) bool {
 	var edges []State
 	switch s {
 	case Ready:
-		edges = []State{Running, Waiting, Denied, Failed, Cancelled, Stopped}
+		edges = []State{Running, Waiting, Done, Skipped, Denied, Failed, Cancelled, Stopped}
 	case Running:
 		edges = []State{Done, Failed, Waiting, Ready, Unknown, Stopped}
 	case Waiting:
