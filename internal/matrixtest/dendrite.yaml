@@ -1,3 +1,4 @@
+# Each database is a name after a dollar sign, for which the server puts a SQLite URL.
 version: 2
 global:
   server_name: localhost
@@ -11,22 +12,22 @@ client_api:
   rate_limiting: {enabled: false}
 federation_api:
   key_perspectives: []
-  database: {connection_string: "file:federation.db"}
+  database: {connection_string: "$federation"}
 key_server:
-  database: {connection_string: "file:keys.db"}
+  database: {connection_string: "$keys"}
 media_api:
   base_path: media
   max_file_size_bytes: 62914560
-  database: {connection_string: "file:media.db"}
+  database: {connection_string: "$media"}
 mscs:
-  database: {connection_string: "file:mscs.db"}
+  database: {connection_string: "$mscs"}
 relay_api:
-  database: {connection_string: "file:relay.db"}
+  database: {connection_string: "$relay"}
 room_server:
-  database: {connection_string: "file:rooms.db"}
+  database: {connection_string: "$rooms"}
 sync_api:
-  database: {connection_string: "file:sync.db"}
+  database: {connection_string: "$sync"}
 user_api:
   bcrypt_cost: 4
-  account_database: {connection_string: "file:users.db"}
+  account_database: {connection_string: "$users"}
 logging: [{type: std, level: error}]

@@ -50,7 +50,7 @@ func TestAWithheldKeyHidesOneMessage(t *testing.T) {
 func TestProxyLimitsAndSpoils(t *testing.T) {
 	s := Shared(t)
 	proxy, alice := s.Proxy(t), s.Person(t, "alice")
-	room, bot := alice.DM(false, proxy.User), s.Login(t, proxy.User.String())
+	room, bot := alice.DM(false, proxy.User), s.Login(t, proxy.User)
 	bot.HomeserverURL.Host = strings.TrimPrefix(proxy.url, "http://")
 	_, err := bot.JoinRoomByID(t.Context(), room.ID)
 	check(t, err)

@@ -17,7 +17,7 @@ import (
 	"maunium.net/go/mautrix/id"
 )
 
-// Person is an account with one device. Any failure of theirs fails the test.
+// Person is an account on one device. Any failure of theirs fails the test.
 type Person struct {
 	*mautrix.Client
 	t        testing.TB
@@ -32,10 +32,17 @@ type Person struct {
 // Person makes an account with the given display name.
 func (s *Server) Person(t testing.TB, name string) *Person {
 	t.Helper()
-	p := &Person{Client: s.Login(t, s.register(t, name)), t: t, readers: map[id.RoomID]string{}, timelines: map[id.RoomID][]*event.Event{}}
+	p := s.Device(t, s.register(t, name))
+	check(t, p.SetDisplayName(t.Context(), name))
+	return p
+}
+
+// Device is a user on a new device of theirs.
+func (s *Server) Device(t testing.TB, user id.UserID) *Person {
+	t.Helper()
+	p := &Person{Client: s.Login(t, user), t: t, readers: map[id.RoomID]string{}, timelines: map[id.RoomID][]*event.Event{}}
 	p.StateStore = mautrix.NewMemoryStateStore()
 	p.keys = crypto.NewOlmMachine(p.Client, &p.Log, crypto.NewMemoryStore(nil), p.StateStore.(crypto.StateStore))
-	check(t, p.SetDisplayName(t.Context(), name))
 	check(t, p.keys.Load(t.Context()))
 	check(t, p.keys.ShareKeys(t.Context(), 0))
 	return p

@@ -65,8 +65,9 @@ type fault struct {
 // Proxy starts a proxy that lasts as long as the test. It has no rate limit until [Proxy.Limit].
 func (s *Server) Proxy(t testing.TB) *Proxy {
 	t.Helper()
-	p := &Proxy{User: id.NewUserID(s.register(t, "reprise"), "localhost"), limiter: rate.NewLimiter(rate.Inf, 0)}
+	p := &Proxy{User: s.register(t, "reprise"), limiter: rate.NewLimiter(rate.Inf, 0)}
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address})
+	forward.Transport = detached{}
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, forward) }))
 	front.Config.SetKeepAlivesEnabled(false) // on a reused connection Go's client would hide a fault by retrying
@@ -98,6 +99,13 @@ func (p *Proxy) Inject(path string, faults ...Fault) {
 	for _, kind := range faults {
 		p.faults = append(p.faults, fault{path, kind})
 	}
+}
+
+// Heal drops the faults that no request has met yet.
+func (p *Proxy) Heal() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = nil
 }
 
 // Requests lists the requests whose path contains the text.

@@ -14,7 +14,7 @@ import (
 	"maunium.net/go/mautrix/id"
 )
 
-// Room is a room, as the person who made it sees it.
+// Room is a room, as one person sees it: at first, the one who made it.
 type Room struct {
 	ID        id.RoomID
 	Encrypted bool
@@ -24,16 +24,17 @@ type Room struct {
 // Room makes a private room, which the others join.
 func (p *Person) Room(encrypted bool, others ...*Person) *Room {
 	p.t.Helper()
-	return p.create(&mautrix.ReqCreateRoom{Preset: "private_chat"}, encrypted).admit(others)
+	return p.Create(&mautrix.ReqCreateRoom{Preset: "private_chat"}, encrypted).Admit(others...)
 }
 
 // DM makes a room for two, and invites the other.
 func (p *Person) DM(encrypted bool, other id.UserID) *Room {
 	p.t.Helper()
-	return p.create(&mautrix.ReqCreateRoom{Preset: "trusted_private_chat", IsDirect: true, Invite: []id.UserID{other}}, encrypted)
+	return p.Create(&mautrix.ReqCreateRoom{Preset: "trusted_private_chat", IsDirect: true, Invite: []id.UserID{other}}, encrypted)
 }
 
-func (p *Person) create(request *mautrix.ReqCreateRoom, encrypted bool) *Room {
+// Create makes any other kind of room.
+func (p *Person) Create(request *mautrix.ReqCreateRoom, encrypted bool) *Room {
 	p.t.Helper()
 	p.watching.Do(p.watch)
 	if encrypted {
@@ -47,7 +48,14 @@ func (p *Person) create(request *mautrix.ReqCreateRoom, encrypted bool) *Room {
 	return &Room{made.RoomID, encrypted, p}
 }
 
-func (r *Room) admit(people []*Person) *Room {
+// SeenBy is the same room as someone else sees it.
+func (r *Room) SeenBy(p *Person) *Room {
+	p.watching.Do(p.watch)
+	return &Room{r.ID, r.Encrypted, p}
+}
+
+// Admit invites people, who join.
+func (r *Room) Admit(people ...*Person) *Room {
 	r.owner.t.Helper()
 	for _, p := range people {
 		r.Invite(r.owner, p.UserID)
@@ -77,7 +85,7 @@ func (r *Room) Upgrade(others ...*Person) *Room {
 	r.owner.t.Helper()
 	made, err := r.owner.UpgradeRoom(r.owner.t.Context(), r.ID, &mautrix.ReqUpgradeRoom{NewVersion: id.RoomV10})
 	check(r.owner.t, err)
-	return (&Room{made.ReplacementRoom, r.Encrypted, r.owner}).admit(others)
+	return (&Room{made.ReplacementRoom, r.Encrypted, r.owner}).Admit(others...)
 }
 
 // Post is a message to send. Only Text is needed.

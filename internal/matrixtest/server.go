@@ -5,6 +5,7 @@
 package matrixtest
 
 import (
+	"context"
 	"crypto/rand"
 	_ "embed"
 	"encoding/pem"
@@ -12,15 +13,18 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/id"
 
 	"github.com/reprise/reprise/internal/testenv"
 )
@@ -35,8 +39,10 @@ const patience = 40 * time.Second
 // does however the tests end, it also removes the folder $0.
 const keeper = `"$@" & read -r keep; kill -9 $!; wait; [ "$keep" ] || rm -rf "$0"`
 
+var crashLog = regexp.MustCompile(`(?ms)^(?:panic|fatal error|unexpected fault).*`)
+
 //go:embed dendrite.yaml
-var config []byte
+var config string
 
 // Server is a homeserver on loopback, with federation off.
 type Server struct {
@@ -60,6 +66,7 @@ func Shared(t testing.TB) *Server {
 	if shared.Server == nil {
 		shared.Server = launch(t)
 	}
+	t.Cleanup(func() { shared.reportCrash(t) })
 	return shared.Server
 }
 
@@ -68,6 +75,7 @@ func New(t testing.TB) *Server {
 	t.Helper()
 	s := launch(t)
 	t.Cleanup(func() {
+		s.reportCrash(t)
 		s.Stop()
 		_ = os.RemoveAll(s.dir)
 	})
@@ -81,7 +89,11 @@ func launch(t testing.TB) *Server {
 	check(t, err)
 	key := &pem.Block{Type: "MATRIX PRIVATE KEY", Headers: map[string]string{"Key-ID": "ed25519:test"}, Bytes: []byte(rand.Text() + rand.Text())[:32]}
 	check(t, os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(key), 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "dendrite.yaml"), config, 0o600))
+	// Without WAL, Dendrite's readers and writers lock each other out. It drops a URL's query, but not an escaped one.
+	database := func(name string) string {
+		return "file://" + dir + "/" + name + ".db%3F_pragma=journal_mode(wal)&_pragma=synchronous(off)"
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "dendrite.yaml"), []byte(os.Expand(config, database)), 0o600))
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	check(t, free.Close())
@@ -104,10 +116,19 @@ func (s *Server) Start(t testing.TB) {
 	s.input, err = s.keeper.StdinPipe()
 	check(t, errors.Join(err, s.keeper.Start()))
 	client := s.client(t)
-	Await(t, func() bool { _, err := client.Versions(t.Context()); return err == nil }, func() string {
-		text, _ := os.ReadFile(log.Name())
-		return "Dendrite did not start:\n" + string(text)
-	})
+	Await(t, func() bool { _, err := client.Versions(t.Context()); return err == nil }, func() string { return "Dendrite did not start:\n" + s.log() })
+}
+
+func (s *Server) log() string {
+	text, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+	return string(text)
+}
+
+// reportCrash tells a failed test if the server is the cause.
+func (s *Server) reportCrash(t testing.TB) {
+	if crash := crashLog.FindString(s.log()); crash != "" && t.Failed() {
+		t.Logf("Dendrite crashed: %.3000s", crash)
+	}
 }
 
 // Stop kills the server. An event that no client has seen yet may be lost.
@@ -123,25 +144,54 @@ func (s *Server) client(t testing.TB) *mautrix.Client {
 	t.Helper()
 	client, err := mautrix.NewClient(s.URL(), "", "")
 	check(t, err)
+	client.Client.Transport = detached{}
 	return client
 }
 
-// register makes an account with no device, and returns its local part: the name and a serial number.
-func (s *Server) register(t testing.TB, name string) string {
+// detached lets the server finish a request that its client has given up, as Synapse does.
+// Dendrite would send the event and forget its transaction id, and can crash in a cancelled query.
+type detached struct{}
+
+func (detached) RoundTrip(r *http.Request) (*http.Response, error) {
+	type result struct {
+		response *http.Response
+		err      error
+	}
+	done := make(chan result)
+	go func() {
+		response, err := http.DefaultTransport.RoundTrip(r.WithContext(context.WithoutCancel(r.Context())))
+		select {
+		case done <- result{response, err}:
+		case <-r.Context().Done():
+			if err == nil {
+				response.Body.Close()
+			}
+		}
+	}()
+	select {
+	case got := <-done:
+		return got.response, got.err
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+}
+
+// register makes an account with no device, whose id holds the name and a serial number.
+func (s *Server) register(t testing.TB, name string) id.UserID {
 	t.Helper()
 	name = fmt.Sprint(name, s.accounts.Add(1))
 	_, err := s.client(t).RegisterDummy(t.Context(), &mautrix.ReqRegister[any]{Username: name, Password: Password, InhibitLogin: true})
 	check(t, err)
-	return name
+	return id.NewUserID(name, "localhost")
 }
 
 // Login signs in to an account on a new device.
-func (s *Server) Login(t testing.TB, user string) *mautrix.Client {
+func (s *Server) Login(t testing.TB, user id.UserID) *mautrix.Client {
 	t.Helper()
 	client := s.client(t)
 	_, err := client.Login(t.Context(), &mautrix.ReqLogin{
 		Type: mautrix.AuthTypePassword, Password: Password, StoreCredentials: true,
-		Identifier: mautrix.UserIdentifier{Type: mautrix.IdentifierTypeUser, User: user},
+		Identifier: mautrix.UserIdentifier{Type: mautrix.IdentifierTypeUser, User: user.String()},
 	})
 	check(t, err)
 	return client

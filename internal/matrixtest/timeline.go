@@ -59,10 +59,11 @@ func (r *Room) Messages(senders ...id.UserID) []Message {
 	return slices.DeleteFunc(list, func(m Message) bool { return len(senders) > 0 && !slices.Contains(senders, m.Sender) })
 }
 
-// Transcript is the room as text, for a failure's message.
+// Transcript is the room's latest messages as text, for a failure's message.
 func (r *Room) Transcript() string {
 	var text strings.Builder
-	for _, m := range r.Messages() {
+	all := r.Messages()
+	for _, m := range all[max(len(all)-30, 0):] {
 		fmt.Fprintf(&text, "[%.6s in %.6s] %s: %.2000s\n", m.ID, m.Thread, m.Sender, m.Body)
 	}
 	return text.String()
