@@ -44,9 +44,11 @@ oauth_config:
       - groups:read
       - im:read
       - mpim:read
-      # Read the files that people share, and share files. All else works without these.
-      - files:read
-      - files:write
+      # Without one of these, only what it is for is refused.
+      - files:read # read the files that people share
+      - files:write # share files
+      - im:write # start a DM
+      - usergroups:read # give a role to a user group
 settings:
   socket_mode_enabled: true
   token_rotation_enabled: false

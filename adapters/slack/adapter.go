@@ -45,6 +45,7 @@ type Adapter struct {
 	lookups singleflight.Group
 
 	people   *ttl.Cache[chat.UserID, chat.Person]
+	groups   *ttl.Cache[chat.UserID, []string] // the local ids of each user group's members
 	shown    *ttl.Cache[address, showing]
 	refused  *ttl.Cache[fingerprint, struct{}] // pages whose rich form Slack would not take
 	threaded *ttl.Cache[chat.Thread, struct{}] // threads known to have replies
@@ -83,6 +84,7 @@ func New(config Config, log *slog.Logger) (*Adapter, error) {
 		pingTimeout: pingTimeout,
 		rejected:    make(chan *setupError, 1),
 		people:      ttl.New[chat.UserID, chat.Person](personTTL),
+		groups:      ttl.New[chat.UserID, []string](groupTTL),
 		shown:       ttl.New[address, showing](recall),
 		refused:     ttl.New[fingerprint, struct{}](recall),
 		threaded:    ttl.New[chat.Thread, struct{}](recall),

@@ -64,7 +64,9 @@ func TestRejectedSetupEndsListen(t *testing.T) {
 // In every other test, the stand-in fails a call that the manifest's scopes do not cover.
 func TestManifestGrantsExactlyTheScopesNeeded(t *testing.T) {
 	manifest := slacktest.Manifest(t)
-	manifest.Scopes = slices.DeleteFunc(manifest.Scopes, func(scope string) bool { return scope == readScope || scope == writeScope })
+	manifest.Scopes = slices.DeleteFunc(manifest.Scopes, func(scope string) bool {
+		return slices.Contains([]string{readScope, writeScope, directScope, groupScope}, scope)
+	})
 	if diff := cmp.Diff(strings.Fields(botScopes), slices.Sorted(slices.Values(manifest.Scopes))); diff != "" {
 		t.Error(diff)
 	}

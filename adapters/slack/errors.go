@@ -88,8 +88,8 @@ func (a *Adapter) explain(act string, err error) error {
 	return &chat.RefusedError{Reason: fmt.Sprintf("Slack would not %s (%s): %s", act, code, remedy(code))}
 }
 
-// explainFile is [Adapter.explain] for a call that needs a scope which the bot can run without.
-func (a *Adapter) explainFile(act, scope string, err error) error {
+// explainOptional is [Adapter.explain] for a call that needs a scope which the bot can run without.
+func (a *Adapter) explainOptional(act, scope string, err error) error {
 	if errorCode(err) == "missing_scope" {
 		return &chat.RefusedError{Reason: fmt.Sprintf("Slack would not %s. %s", act, missingScopes(scope))}
 	}
@@ -109,6 +109,10 @@ func remedy(code string) string {
 		return "the channel is archived; unarchive it or use another"
 	case "user_not_in_channel":
 		return "the person is not in the channel; they can ask again in a DM"
+	case "user_not_found", "user_not_visible", "user_disabled", "cannot_dm_bot":
+		return "the account is unknown, deactivated or a bot's; name another person"
+	case "plan_upgrade_required":
+		return "user groups need a paid Slack plan; list the people by their member ids"
 	case "restricted_action_thread_locked":
 		return "the thread is locked; start a new one"
 	case "restricted_action", "restricted_action_read_only_channel":

@@ -43,7 +43,7 @@ func filesOf(node gjson.Result) (files []chat.Attachment) {
 func (a *Adapter) Download(ctx context.Context, file chat.Attachment) ([]byte, error) {
 	reply, err := a.call(ctx, "files.info", url.Values{"file": {file.Ref}})
 	if err != nil {
-		return nil, a.explainFile("hand over the file", readScope, err)
+		return nil, a.explainOptional("hand over the file", readScope, err)
 	}
 	info := reply.Get("file")
 	address := cmp.Or(info.Get("url_private_download").Str, info.Get("url_private").Str)

@@ -3,11 +3,14 @@ package slack
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/slack-go/slack"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/reprise/reprise/bot/chat"
@@ -22,6 +25,8 @@ const (
 	// Slack speaks as these two accounts, and marks neither as a bot.
 	systemUser   = "USLACK"
 	slackbotUser = "USLACKBOT"
+
+	directScope = "im:write"
 
 	// botScopes are the scopes without which the bot does not start.
 	botScopes = "app_mentions:read channels:history channels:read chat:write commands " +
@@ -85,6 +90,7 @@ func (a *Adapter) Person(ctx context.Context, id chat.UserID) (chat.Person, erro
 			// An external user who shares a channel is no "stranger": only their team tells.
 			ours := user.TeamID == self.team || self.enterprise != "" && user.Enterprise.EnterpriseID == self.enterprise
 			person.Name = cmp.Or(user.Profile.DisplayName, user.RealName, user.Name)
+			person.Zone = user.TZ
 			person.Active = !user.Deleted && !user.IsBot && user.ID != slackbotUser && user.ID != systemUser
 			person.Insider = person.Active && ours && !user.IsRestricted && !user.IsUltraRestricted && !user.IsStranger
 		case code != "user_not_found" && code != "user_not_visible":
@@ -93,6 +99,21 @@ func (a *Adapter) Person(ctx context.Context, id chat.UserID) (chat.Person, erro
 		a.people.Put(id, person)
 		return person, nil
 	})
+}
+
+// Private returns the bot's DM with a person, and opens it if there is none.
+func (a *Adapter) Private(ctx context.Context, user chat.UserID) (chat.ChannelID, error) {
+	if !isSlackID(user) || isGroup(user) {
+		return "", &chat.RefusedError{Reason: fmt.Sprintf("%q is not a person in Slack: give a member id, such as U012ABC", user)}
+	}
+	channel, _, _, err := a.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{user.Local()}})
+	if err == nil && (channel == nil || channel.ID == "") {
+		err = errors.New("the reply names no channel")
+	}
+	if err != nil {
+		return "", a.explainOptional("open a DM with "+user.Local(), directScope, err)
+	}
+	return chat.Slack.Channel(channel.ID), nil
 }
 
 // share makes one look-up serve all who want it at once. It outlasts a caller

@@ -61,7 +61,7 @@ func aboutFile(file chat.File, words string) chat.Card {
 func (d *delivery) upload(ctx context.Context, file chat.File) (id string, err error) {
 	slot, err := d.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: file.Name, FileSize: len(file.Data)})
 	if err != nil {
-		return "", d.explainFile("take a file", writeScope, err)
+		return "", d.explainOptional("take a file", writeScope, err)
 	}
 	if !d.config.isFileHost(slot.UploadURL) {
 		return "", &chat.RefusedError{Reason: "The address for uploads is on neither a file host of Slack's nor the host of SLACK_API_URL: check SLACK_API_URL"}
@@ -83,7 +83,7 @@ func (d *delivery) complete(ctx context.Context, id string, file chat.File) erro
 		_, err = d.api.CompleteUploadExternalContext(ctx, request)
 	}
 	_, limited := retryAfter(err)
-	if err = d.explainFile("share a file", writeScope, err); err == nil {
+	if err = d.explainOptional("share a file", writeScope, err); err == nil {
 		d.Messages = []chat.MessageID{chat.MessageID(id)}
 	} else if !limited && !isRefusal(err) {
 		d.sharing.Put(cardAddress{d.Thread, d.Card}, struct{}{})

@@ -101,8 +101,9 @@ type Thread struct {
 // Person is what a platform knows about an account.
 type Person struct {
 	Name    string
-	Active  bool // a person, neither a bot nor deactivated
-	Insider bool // a full member of the bot's own workspace: no guest, no external user
+	Active  bool   // a person, neither a bot nor deactivated
+	Insider bool   // a full member of the bot's own workspace: no guest, no external user
+	Zone    string // an IANA time zone, if the platform knows one
 }
 
 // Delivery says where a card goes and what is known of its earlier deliveries.

@@ -43,6 +43,8 @@ var methods = map[string]method{
 	"conversations.history": {(*Server).history, BotToken, "", 50, listingArguments},
 	"conversations.replies": {(*Server).replies, BotToken, "", 50, listingArguments + "ts"},
 	"conversations.info":    {(*Server).conversationsInfo, BotToken, "", 50, "channel include_locale include_num_members"},
+	"conversations.open":    {(*Server).conversationsOpen, BotToken, "im:write", 50, "users return_im"},
+	"usergroups.users.list": {(*Server).groupMembers, BotToken, "usergroups:read", 20, "usergroup"},
 	"users.conversations":   {(*Server).usersConversations, BotToken, "", 50, "types cursor limit exclude_archived"},
 	"users.info":            {(*Server).usersInfo, BotToken, "users:read", 100, "user include_locale"},
 

@@ -44,6 +44,11 @@ func (s *Server) DM(user User) Channel { return s.open("D", user.ID, direct) }
 
 func (s *Server) open(prefix, name string, k kind) Channel {
 	defer s.change()()
+	return s.named(prefix, name, k)
+}
+
+// named finds a conversation, or makes it.
+func (s *Server) named(prefix, name string, k kind) Channel {
 	if i := slices.IndexFunc(s.rooms, func(r *room) bool { return r.Name == name && r.kind == k }); i >= 0 {
 		return s.rooms[i].Channel
 	}
@@ -124,6 +129,21 @@ func (s *Server) conversationsInfo(p params) (object, *refusal) {
 		return nil, no
 	}
 	return object{"channel": r.wire()}, s.need(r.kind.family + ":read")
+}
+
+func (s *Server) conversationsOpen(p params) (object, *refusal) {
+	a := s.users[p["users"]]
+	switch {
+	case p["users"] == "" || strings.Contains(p["users"], ","):
+		return nil, malformed("invalid_arguments", "only a DM with one user is modelled")
+	case a == nil:
+		return nil, refuse("user_not_found")
+	case a.deleted:
+		return nil, refuse("user_disabled")
+	case a.bot != "":
+		return nil, refuse("cannot_dm_bot")
+	}
+	return object{"channel": object{"id": s.named("D", a.ID, direct).ID}}, nil
 }
 
 func (s *Server) usersConversations(p params) (object, *refusal) {

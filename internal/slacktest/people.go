@@ -9,7 +9,7 @@ type User struct{ ID, Name string }
 
 type account struct {
 	User
-	team           string
+	team, zone     string
 	bot            string // the bot_id, for a program
 	guest, deleted bool
 }
@@ -42,6 +42,47 @@ func (s *Server) Deactivate(user User) {
 	s.users[user.ID].deleted = true
 }
 
+// SetZone gives an account a time zone, such as "Europe/Oslo".
+func (s *Server) SetZone(user User, zone string) {
+	defer s.change()()
+	s.users[user.ID].zone = zone
+}
+
+// Group is a user group.
+type Group struct{ ID, Name string }
+
+// Group adds a user group.
+func (s *Server) Group(name string, members ...User) Group {
+	s.mu.Lock()
+	g := Group{ID: s.newID("S", name), Name: name}
+	s.mu.Unlock()
+	s.SetMembers(g, members...)
+	return g
+}
+
+// SetMembers replaces the members of a user group, and enables it.
+func (s *Server) SetMembers(g Group, members ...User) {
+	defer s.change()()
+	s.groups[g.ID] = []string{}
+	for _, user := range members {
+		s.groups[g.ID] = append(s.groups[g.ID], user.ID)
+	}
+}
+
+// Disable disables a user group. Slack deletes none.
+func (s *Server) Disable(g Group) {
+	defer s.change()()
+	delete(s.groups, g.ID)
+}
+
+func (s *Server) groupMembers(p params) (object, *refusal) {
+	members, ok := s.groups[p["usergroup"]]
+	if !ok {
+		return nil, refuse("no_such_subteam")
+	}
+	return object{"users": members}, nil
+}
+
 func (s *Server) authTest(params) (object, *refusal) {
 	return object{"team": "Test", "team_id": TeamID, "user": botName, "user_id": BotUserID, "bot_id": BotID}, nil
 }
@@ -53,6 +94,6 @@ func (s *Server) usersInfo(p params) (object, *refusal) {
 	}
 	return object{"user": object{
 		"id": a.ID, "team_id": a.team, "name": a.Name, "real_name": a.Name, "profile": object{"display_name": a.Name},
-		"deleted": a.deleted, "is_bot": a.bot != "", "is_restricted": a.guest, "is_stranger": false,
+		"deleted": a.deleted, "is_bot": a.bot != "", "is_restricted": a.guest, "is_stranger": false, "tz": a.zone,
 	}}, nil
 }

@@ -56,6 +56,7 @@ type Server struct {
 	serial   int
 	clock    int64 // the last ts given out, in microseconds
 	users    map[string]*account
+	groups   map[string][]string // the members of each enabled user group
 	rooms    []*room
 	messages []*Message
 	files    map[string]*hosted
@@ -86,6 +87,7 @@ func New(t testing.TB, opts Options) *Server {
 	s := &Server{
 		t: t, opts: opts, changed: make(chan struct{}),
 		users:    map[string]*account{BotUserID: {User: User{ID: BotUserID, Name: botName}, team: TeamID, bot: BotID}},
+		groups:   map[string][]string{},
 		buckets:  map[string]*rate.Limiter{},
 		faults:   map[string][]Fault{},
 		files:    map[string]*hosted{},
