@@ -38,7 +38,9 @@ func TestMatrixCatchesUpInOrder(t *testing.T) {
 			for i, texts := range said {
 				last := texts[len(texts)-1]
 				answer := r.see(last)
-				if history := r.heard(last); answer.Thread != roots[i] || !inOrder(history, texts...) || strings.Count(history, "thread ") != len(texts) {
+				history := r.heard(last)
+				missed := strings.Contains(history, "[context: ") // it would still be read with its thread
+				if missed || answer.Thread != roots[i] || !inOrder(history, texts...) || strings.Count(history, "thread ") != len(texts) {
 					t.Errorf("the model was sent:\n%s", history)
 				}
 			}
