@@ -38,7 +38,8 @@ func patiently(ctx context.Context, call func() error) error {
 	var pause chat.Backoff
 	for {
 		err := call()
-		if _, limited := retryAfter(err); !limited {
+		_, explained := errors.AsType[*chat.RateLimitedError](err)
+		if _, limited := retryAfter(err); !limited && !explained {
 			return err
 		}
 		if err := wait(ctx, &pause, err); err != nil {

@@ -2,6 +2,7 @@ package slack
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +25,7 @@ func (l *listener) commitAll(ctx context.Context) error {
 				envelopes = append(envelopes, <-l.waiting)
 			}
 			l.checkMembership(ctx, envelopes)
-			l.commit(ctx, envelopes)
+			l.commit(ctx, slices.DeleteFunc(envelopes, func(e envelope) bool { return e.taken != nil && <-e.taken }))
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -47,7 +48,7 @@ func (l *listener) checkMembership(ctx context.Context, envelopes []envelope) {
 }
 
 // commit acknowledges no event that was not stored. Slack then sends a message
-// again, and tells the sender of a press or a command that it failed.
+// again, and tells the sender of a press, a form or a command that it failed.
 func (l *listener) commit(ctx context.Context, envelopes []envelope) {
 	var events []chat.Event
 	var newest timestamp
@@ -82,15 +83,20 @@ func (l *listener) store(ctx context.Context, events []chat.Event, cursor timest
 		batch.Cursor = cursor.String()
 	}
 	for _, event := range events {
-		if event.Thread != "" {
-			l.threaded.Put(chat.Thread{Channel: event.Channel, Root: event.Thread}, struct{}{})
-		}
+		l.noteThread(event)
 	}
 	if err := l.inbox.Commit(ctx, batch); err != nil {
 		return err
 	}
 	l.progress.reach(cursor)
 	return nil
+}
+
+// noteThread remembers that a thread has replies, if the event's message is one.
+func (a *Adapter) noteThread(e chat.Event) {
+	if e.Thread != "" && e.Message != "" {
+		a.threaded.Put(chat.Thread{Channel: e.Channel, Root: e.Thread}, struct{}{})
+	}
 }
 
 func (l *listener) ack(ctx context.Context, e envelope) {

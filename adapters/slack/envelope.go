@@ -24,6 +24,10 @@ type envelope struct {
 	event *chat.Event // nil if there is nothing to store
 	reply string      // shown to the sender of a slash command, in Slack's markup
 	slash string      // a slash command, as typed
+
+	trigger string    // set for a press that may open a form
+	taken   chan bool // for such a press, yields whether the form took its place
+	garbled bool      // a sent form whose values could not be read
 }
 
 func (a *Adapter) translate(self *identity, request *socketmode.Request) envelope {
@@ -32,7 +36,11 @@ func (a *Adapter) translate(self *identity, request *socketmode.Request) envelop
 	case socketmode.RequestTypeEventsAPI:
 		e.event = posted(self, message{payload.Get("event")})
 	case socketmode.RequestTypeInteractive:
-		e.event = pressed(payload)
+		if form, intact := a.submitted(payload); form != nil {
+			e.event, e.garbled = form, !intact
+		} else if e.event = pressed(payload); strings.HasPrefix(payload.Get("actions.0.action_id").Str, openAction) {
+			e.trigger = payload.Get("trigger_id").Str
+		}
 	case socketmode.RequestTypeSlashCommands:
 		name := payload.Get("command").Str
 		text, _ := decodeText(payload.Get("text").Str, self.user)

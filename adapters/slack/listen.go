@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
@@ -26,6 +27,7 @@ type listener struct {
 	socket *socketmode.Client
 
 	waiting  chan envelope
+	forms    sync.WaitGroup // forms being opened, and notices about forms
 	progress *progress
 	replies  *rate.Limiter // catching up's share of conversations.replies
 	fresh    bool          // a first start on its first attempt to connect: nothing can have been missed
@@ -53,6 +55,7 @@ func (a *Adapter) listen(ctx context.Context, inbox chat.Inbox) error {
 	if err := a.persist(ctx, "Could not start listening to Slack", l.start); err != nil {
 		return err
 	}
+	defer l.forms.Wait()
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return l.stayConnected(ctx) })
 	g.Go(func() error { return l.commitAll(ctx) })
@@ -142,15 +145,33 @@ func (l *listener) receive(ctx context.Context, pause *chat.Backoff) error {
 		if request == nil || request.EnvelopeID == "" {
 			continue
 		}
-		e := l.translate(l.self, request)
-		if e.event == nil {
-			l.ack(ctx, e)
-			continue
+		if err := l.dispatch(ctx, l.translate(l.self, request)); err != nil {
+			return err
 		}
-		select {
-		case l.waiting <- e:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	}
+}
+
+// dispatch queues an envelope for a commit, or answers one that needs none.
+func (l *listener) dispatch(ctx context.Context, e envelope) error {
+	switch {
+	case e.event == nil:
+		l.ack(ctx, e)
+		return nil
+	case e.garbled:
+		l.ack(ctx, e)
+		l.log.Warn("Slack sent back a form with an option that it did not hold", "command", e.event.Invocation.Command)
+		l.forms.Go(func() {
+			l.tell(ctx, *e.event, chat.Text{{Text: "I could not read what you chose in the form, so nothing was done. Send it again, or type the command."}})
+		})
+		return nil
+	case e.trigger != "":
+		e.taken = make(chan bool, 1)
+		l.forms.Go(func() { l.offerForm(ctx, e) })
+	}
+	select {
+	case l.waiting <- e:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

@@ -34,6 +34,7 @@ type page struct {
 type button struct {
 	label, value string
 	tone         chat.Tone
+	opens        bool
 }
 
 // paginate splits a card into at least one page. Only the last has buttons.
@@ -58,7 +59,7 @@ func paginate(card chat.Card) []page {
 		value, _ := json.Marshal(b.Invocation) // two strings cannot fail
 		label := layout.Clip(cmp.Or(chat.VisibleCode(b.Label), "…"), maxButtonLabel)
 		if size := len(label) + len(value); len(value) <= maxButtonValue && size <= room && len(buttons) < maxButtons {
-			buttons, room = append(buttons, button{label, string(value), b.Tone}), room-size
+			buttons, room = append(buttons, button{label, string(value), b.Tone, b.Opens}), room-size
 		} else {
 			blocks = append(blocks, chat.Paragraph{Text: chat.Text{{Text: b.Label + ": "}, {Text: b.Invocation.String(), Style: chat.Mono}}})
 		}

@@ -15,6 +15,10 @@ const (
 	maxHeader     = 150
 	maxTextObject = 3000
 	maxRowButtons = 25
+
+	// A button's action_id starts with one of these.
+	invokeAction = "invoke-"
+	openAction   = "open-"
 )
 
 // rich draws a page. Slack reads no markup in any text of these blocks.
@@ -68,6 +72,10 @@ func fitsPlainText(text chat.Text, limit int) bool {
 func plainText(text string) *slack.TextBlockObject {
 	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: text, Emoji: new(false)}
 }
+
+// unbracket is for labels, which can only be plain_text, where "<" might open a mention.
+// A lookalike keeps the number of characters.
+func unbracket(label string) string { return strings.ReplaceAll(label, "<", "＜") }
 
 // section draws text with a style added. Slack refuses empty text, so that becomes a space.
 func section(text chat.Text, add chat.Style) *slack.RichTextSection {
@@ -148,9 +156,11 @@ func (p page) actions() []slack.Block {
 	for row := range slices.Chunk(p.buttons, maxRowButtons) {
 		elements := make([]slack.BlockElement, len(row))
 		for i, b := range row {
-			// A label can only be plain_text, where "<" might open a mention. A lookalike keeps the length.
-			label := plainText(strings.ReplaceAll(b.label, "<", "＜"))
-			element := slack.NewButtonBlockElement("invoke-"+strconv.Itoa(i), b.value, label)
+			action := invokeAction
+			if b.opens {
+				action = openAction
+			}
+			element := slack.NewButtonBlockElement(action+strconv.Itoa(i), b.value, plainText(unbracket(b.label)))
 			switch b.tone {
 			case chat.Primary:
 				element.Style = slack.StylePrimary

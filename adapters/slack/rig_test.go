@@ -94,6 +94,7 @@ type recorder struct {
 	cursor  string
 	threads []chat.Thread
 	refuse  func(chat.Batch) error
+	form    func(context.Context, chat.Event) (*chat.Form, error)
 }
 
 func (r *recorder) Commit(_ context.Context, batch chat.Batch) error {
@@ -135,4 +136,6 @@ func (*recorder) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, e
 	return true, nil
 }
 
-func (*recorder) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }
+func (r *recorder) Form(ctx context.Context, press chat.Event) (*chat.Form, error) {
+	return r.form(ctx, press)
+}

@@ -93,7 +93,7 @@ func (s *Server) Slash(user User, channel Channel, command, text string) {
 		s.t.Fatalf("slacktest: Slack does not offer %s to %s", command, user.Name)
 	}
 	s.enqueue(&envelope{kind: SlashCommands, reply: Message{Channel: channel.ID, User: BotUserID, Only: user.ID}, payload: object{
-		"team_id": TeamID, "api_app_id": AppID, "is_enterprise_install": "false", "trigger_id": s.newID("trigger", ""),
+		"team_id": TeamID, "api_app_id": AppID, "is_enterprise_install": "false", "trigger_id": s.newTrigger(user),
 		"channel_id": channel.ID, "channel_name": channel.Name, "user_id": user.ID, "user_name": user.Name,
 		"command": command, "text": typed(text),
 	}})
@@ -119,9 +119,9 @@ func (s *Server) PressAtOnce(users []User, m Message, label string) {
 	defer s.change()()
 	for _, user := range users {
 		payload := object{
-			"type": "block_actions", "api_app_id": AppID, "trigger_id": s.newID("trigger", ""),
+			"type": "block_actions", "api_app_id": AppID, "trigger_id": s.newTrigger(user),
 			"team": object{"id": TeamID}, "channel": object{"id": m.Channel}, "container": container,
-			"user": object{"id": user.ID, "username": user.Name, "name": user.Name, "team_id": s.users[user.ID].team},
+			"user": s.actor(user),
 			"actions": []object{{
 				"type": "button", "action_id": button.actionID, "block_id": button.blockID, "action_ts": s.newTS(),
 				"text": object{"type": "plain_text", "text": label}, "value": button.Value,
@@ -132,4 +132,9 @@ func (s *Server) PressAtOnce(users []User, m Message, label string) {
 		}
 		s.enqueue(&envelope{kind: Interactive, payload: payload})
 	}
+}
+
+// actor is a user as interactive payloads spell them.
+func (s *Server) actor(user User) object {
+	return object{"id": user.ID, "username": user.Name, "name": user.Name, "team_id": s.users[user.ID].team}
 }

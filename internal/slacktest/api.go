@@ -47,6 +47,7 @@ var methods = map[string]method{
 	"usergroups.users.list": {(*Server).groupMembers, BotToken, "usergroups:read", 20, "usergroup"},
 	"users.conversations":   {(*Server).usersConversations, BotToken, "", 50, "types cursor limit exclude_archived"},
 	"users.info":            {(*Server).usersInfo, BotToken, "users:read", 100, "user include_locale"},
+	"views.open":            {(*Server).viewsOpen, BotToken, "", 100, "trigger_id view"},
 
 	"files.info":                   {(*Server).filesInfo, BotToken, "files:read", 100, "file"},
 	"files.getUploadURLExternal":   {(*Server).getUploadURL, BotToken, "files:write", 100, "filename length"},
@@ -159,6 +160,11 @@ func (s *Server) record(call Call, no *refusal) {
 }
 
 func readParams(r *http.Request, body []byte) (p params, token string, no *refusal) {
+	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if strings.HasPrefix(r.PathValue("method"), "views.") && strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		p, no = jsonParams(body)
+		return p, bearer, no
+	}
 	if r.URL.RawQuery != "" || len(body) > 0 && r.Header.Get("Content-Type") != "application/x-www-form-urlencoded" {
 		return nil, "", malformed("invalid_post_type", "only a form in the body is modelled")
 	}
@@ -173,7 +179,24 @@ func readParams(r *http.Request, body []byte) (p params, token string, no *refus
 		}
 	}
 	delete(p, "token")
-	return p, cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), form.Get("token")), nil
+	return p, cmp.Or(bearer, form.Get("token")), nil
+}
+
+// jsonParams spells the members of a JSON body as a form would.
+func jsonParams(body []byte) (params, *refusal) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(body, &members); err != nil {
+		return nil, malformed("invalid_json", "%v", err)
+	}
+	p := params{}
+	for name, raw := range members {
+		var text string
+		if json.Unmarshal(raw, &text) != nil {
+			text = string(raw)
+		}
+		p[name] = text
+	}
+	return p, nil
 }
 
 // admit makes the checks that every method shares.

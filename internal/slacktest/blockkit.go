@@ -55,7 +55,7 @@ var (
 		"confirm?": fields{"title": plainText(100), "text": anyText(300), "confirm": plainText(30), "deny": plainText(30)}.check,
 	}}
 
-	messageBlocks = list(50, types{
+	blockTypes = types{
 		"actions":   {"block_id?": identifier, "elements": list(25, button.check)},
 		"context":   {"block_id?": identifier, "elements": list(10, anyText(3000))},
 		"divider":   {"block_id?": identifier},
@@ -67,7 +67,8 @@ var (
 			"rows":             list(100, list(20, types{"rich_text": richText, "raw_text": {"text": chars(unlimited)}}.check)),
 			"column_settings?": list(20, fields{"align?": oneOf("left", "center", "right"), "is_wrapped?": boolean}.check),
 		},
-	}.check)
+	}
+	messageBlocks = list(50, blockTypes.check)
 )
 
 func parseBlocks(raw string) ([]any, *refusal) {

@@ -60,6 +60,8 @@ type Server struct {
 	rooms    []*room
 	messages []*Message
 	files    map[string]*hosted
+	triggers map[string]*trigger
+	forms    map[string]Form // the one that each user has open
 	calls    []Call
 	buckets  map[string]*rate.Limiter
 	faults   map[string][]Fault
@@ -88,6 +90,8 @@ func New(t testing.TB, opts Options) *Server {
 		t: t, opts: opts, changed: make(chan struct{}),
 		users:    map[string]*account{BotUserID: {User: User{ID: BotUserID, Name: botName}, team: TeamID, bot: BotID}},
 		groups:   map[string][]string{},
+		triggers: map[string]*trigger{},
+		forms:    map[string]Form{},
 		buckets:  map[string]*rate.Limiter{},
 		faults:   map[string][]Fault{},
 		files:    map[string]*hosted{},

@@ -80,7 +80,6 @@ func next(t *testing.T, conn *websocket.Conn) gjson.Result {
 func TestBlockKitLimits(t *testing.T) {
 	x := func(n int) string { return strings.Repeat("é", n) }
 	many := func(n int, item string) string { return strings.Join(slices.Repeat([]string{item}, n), ",") }
-	plain := func(n int) string { return `{"type":"plain_text","text":"` + x(n) + `"}` }
 	cell := func(n int) string { return `{"type":"raw_text","text":"` + x(n) + `"}` }
 	table := func(rows string) string { return `{"type":"table","rows":[` + rows + `]}` }
 	actions := func(elements string) string { return `{"type":"actions","elements":[` + elements + `]}` }
