@@ -22,6 +22,8 @@ type commandLine struct {
 	Chat    chatCommand    `cmd:"" help:"Talk to the bot in this terminal."`
 	Serve   serveCommand   `cmd:"" help:"Connect to each platform that has credentials."`
 	Run     runCommand     `cmd:"" help:"Replay a plan file, with no model."`
+	Verify  verifyCommand  `cmd:"" help:"Check a bundle of evidence, offline."`
+	Audit   auditCommand   `cmd:"" help:"Check or export the audit log."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -1,0 +1,63 @@
+package audit
+
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var csvHeader = []string{
+	"position", "time", "channel", "kind", "requester", "approver", "tool", "step", "from", "outcome", "effect",
+	"mode", "level", "args", "reason", "link", "plan", "output", "task", "call", "checkpoint", "id",
+}
+
+func (p placed) cells() []string {
+	return []string{
+		strconv.FormatInt(p.position, 10), p.At.UTC().Format("2006-01-02T15:04:05.000Z"), string(p.Channel), string(p.Kind),
+		string(p.Actor), string(p.By), string(p.Tool), p.Step, string(p.From), string(p.To), string(p.Effect),
+		string(p.Mode), string(p.Level), string(p.Args), p.Reason, Link(p.Entry), string(p.Plan), string(p.Output),
+		string(p.Task), string(p.Call), string(p.Checkpoint), string(p.ID),
+	}
+}
+
+// WriteCSV writes the entries that match, oldest first.
+func (l *Log) WriteCSV(ctx context.Context, w io.Writer, f Filter) error {
+	head, err := l.Seal(ctx)
+	if err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	if err := out.Write(csvHeader); err != nil {
+		return err
+	}
+	for p, err := range l.list(ctx, f, f.query(head)) {
+		if err != nil {
+			return err
+		}
+		cells := p.cells()
+		for i, cell := range cells {
+			cells[i] = inert(cell)
+		}
+		if err := out.Write(cells); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// formula matches where a spreadsheet could see one start. Set to another
+// separator than the comma, it starts cells after semicolons, tabs and line ends too.
+var formula = regexp.MustCompile(`(^|[;\t\r\n])([\pZ\pC"]*)([=+\-@＝＋－＠])`)
+
+// inert puts an apostrophe before whatever could be taken for a formula.
+func inert(cell string) string {
+	// Most cells are ids and words, and need no search.
+	if cell == "" || cell[0] >= '0' && cell[0] <= '~' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsAny(cell, ";\t\r\n") {
+		return cell
+	}
+	return formula.ReplaceAllString(cell, "$1$2'$3")
+}

@@ -1,0 +1,135 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+const (
+	sealEvery = time.Second
+	// sealBatch bounds one transaction, for which other writers wait on SQLite.
+	sealBatch = 512
+	// reread is how many signed entries each seal reads again. A change to an older one
+	// is left for Verify to find: a new head is built on the signed root, so it never covers the change.
+	reread = 128
+)
+
+// Run seals until ctx ends. It logs each new failure and keeps trying; entries wait in the meantime.
+func (l *Log) Run(ctx context.Context) error {
+	tick := time.NewTicker(sealEvery)
+	defer tick.Stop()
+	var reported string
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		}
+		switch err := l.sealIfDue(ctx); {
+		case err == nil:
+			reported = ""
+		case ctx.Err() == nil && err.Error() != reported:
+			reported = err.Error()
+			l.log.Error("New audit entries are not being signed.", "error", err)
+		}
+	}
+}
+
+// sealIfDue costs an idle process one small query.
+func (l *Log) sealIfDue(ctx context.Context) error {
+	extent, err := l.store.AuditExtent(ctx)
+	if err == nil && extent != (storage.AuditExtent{Size: l.last.Load().Size}) {
+		_, err = l.Seal(ctx)
+	}
+	return err
+}
+
+// Seal gives every committed entry its position, and returns a head that covers them.
+func (l *Log) Seal(ctx context.Context) (Head, error) {
+	for {
+		head, more, err := l.sealSome(ctx)
+		if err != nil || !more {
+			return head, err
+		}
+	}
+}
+
+func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
+	unlock, err := l.dir.lock(ctx)
+	if err != nil {
+		return Head{}, false, err
+	}
+	defer unlock()
+	key, err := l.signer(ctx)
+	if err != nil {
+		return Head{}, false, err
+	}
+	head, err := l.dir.head(key.Key)
+	if err != nil {
+		return Head{}, false, err
+	}
+	newest := head
+	if last := l.last.Load(); last.Size > head.Size { // an older file has been put back
+		newest = *last
+	}
+	t, err := l.resume(ctx, newest)
+	if err != nil {
+		return Head{}, false, err
+	}
+	placed, err := l.place(ctx, t)
+	if err != nil {
+		return Head{}, false, err
+	}
+	if t.size > head.Size {
+		if head, err = key.signHead(t); err == nil {
+			err = l.dir.write(headFile, head.note)
+		}
+		if err != nil {
+			return Head{}, false, fmt.Errorf("save the audit log's head: %w", err)
+		}
+	}
+	l.last.Store(&head)
+	return head, placed == sealBatch, nil
+}
+
+// resume returns the tree of all placed entries, provided that it extends head.
+func (l *Log) resume(ctx context.Context, head Head) (*tree, error) {
+	extent, err := l.store.AuditExtent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := reaches(extent, head); err != nil {
+		return nil, err
+	}
+	t, err := l.walkSigned(ctx, head, storage.AuditSpan{From: max(0, head.Size-reread), To: head.Size}, nil)
+	if err != nil {
+		return nil, err
+	}
+	// Rows beyond the head were placed by a sealer that died before it could sign.
+	return t, l.walk(ctx, t, extent.Size, nil)
+}
+
+// place adds a batch of pending entries to t and to the database.
+func (l *Log) place(ctx context.Context, t *tree) (placed int, err error) {
+	rows, err := l.store.PendingAudit(ctx, sealBatch)
+	if err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	for i, row := range rows {
+		var e record.Entry
+		if json.Unmarshal(row.Body, &e) != nil || e.ID != row.ID {
+			return 0, fmt.Errorf("row %.40q of the table audit_pending is not an entry that Reprise wrote; keep a copy, and delete it", row.ID)
+		}
+		rows[i].Position, rows[i].AuditKeys = t.size, keysOf(e)
+		rows[i].Hashes = t.add(row.Body)
+	}
+	if err := l.store.PlaceAudit(ctx, rows); err != nil {
+		return 0, fmt.Errorf("give audit entries their positions: %w", err)
+	}
+	return len(rows), nil
+}
