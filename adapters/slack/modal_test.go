@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/chat/layout"
 	"github.com/reprise/reprise/internal/slacktest"
 )
 
@@ -114,6 +115,8 @@ func TestAnyFormIsAcceptedAndComesBackAsItWas(t *testing.T) {
 				}
 			}
 			form.Title, form.Submit, form.Intro = g.string(), g.string(), some(g, 10, g.block)
+			// A block that is over a modal's size by itself is rightly refused.
+			form.Intro = slices.DeleteFunc(form.Intro, func(b chat.Block) bool { return len(layout.Plain([]chat.Block{b})) > maxModal })
 			if diff := cmp.Diff(want, r.send(r.open(form), nil)); diff != "" {
 				t.Error(diff)
 			}
