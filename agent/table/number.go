@@ -1,5 +1,31 @@
 package table
 
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// FromFloat makes a cell with the fewest digits that read back as f. NaN and the infinities are text.
+func FromFloat(f float64) Cell {
+	spelled, err := json.Marshal(f)
+	if err != nil {
+		return Cell{Text, strconv.FormatFloat(f, 'g', -1, 64)}
+	}
+	return Cell{Number, string(spelled)}
+}
+
+// Float returns the float nearest to exact, and whether [FromFloat] of that keeps every digit.
+func Float(exact *apd.Decimal) (near float64, fits bool) {
+	near, err := exact.Float64()
+	if err != nil {
+		return near, false
+	}
+	back, err := new(apd.Decimal).SetFloat64(near)
+	return near, err == nil && back.Cmp(exact) == 0
+}
+
 // IsNumber reports whether text is a number as JSON writes one. So 007 and +1 are not.
 func IsNumber(text string) bool { return text != "" && numberLength(text) == len(text) }
 
