@@ -39,6 +39,7 @@ type AuditKeys struct {
 	At      int64 // in Unix milliseconds
 	Channel record.ChannelID
 	Subject string
+	Marks   int64
 }
 
 // PendingAudit returns the id and body of the oldest entries that have no position.
@@ -60,8 +61,8 @@ func (s *Store) PlaceAudit(ctx context.Context, rows []AuditRow) error {
 				return ErrStale
 			}
 			if _, err := t.exec(ctx, `
-				INSERT INTO audit (position, id, at, channel, subject, hashes, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-				a.Position, a.ID, a.At, a.Channel, a.Subject, a.Hashes, string(a.Body)); err != nil {
+				INSERT INTO audit (position, id, at, channel, subject, marks, hashes, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+				a.Position, a.ID, a.At, a.Channel, a.Subject, a.Marks, a.Hashes, string(a.Body)); err != nil {
 				return err
 			}
 		}

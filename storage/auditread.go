@@ -17,10 +17,9 @@ type AuditQuery struct {
 	Span         AuditSpan
 	Channel      record.ChannelID
 	Since, Until time.Time // both included, to the millisecond
-	// Mentions are texts that a body must hold. Some rows without them may be returned too.
-	Mentions []string
-	Newest   bool // first
-	Limit    int
+	Marks        int64     // bits that must all be set
+	Newest       bool      // first
+	Limit        int
 }
 
 // AuditRows returns rows in order of position.
@@ -31,7 +30,7 @@ func (r Reader) AuditRows(ctx context.Context, q AuditQuery) ([]AuditRow, error)
 		args = append(args, arg)
 		fmt.Fprintf(&text, clause, len(args))
 	}
-	add(`SELECT position, id, at, channel, subject, hashes, body FROM audit WHERE position >= $%d`, q.Span.From)
+	add(`SELECT position, id, at, channel, subject, marks, hashes, body FROM audit WHERE position >= $%d`, q.Span.From)
 	add(` AND position < $%d`, q.Span.To)
 	if q.Channel != "" {
 		add(` AND channel = $%d`, q.Channel)
@@ -42,8 +41,8 @@ func (r Reader) AuditRows(ctx context.Context, q AuditQuery) ([]AuditRow, error)
 	if !q.Until.IsZero() {
 		add(` AND at <= $%d`, q.Until.UnixMilli())
 	}
-	for _, mention := range q.Mentions {
-		add(` AND body LIKE $%d`, "%"+strings.ReplaceAll(mention, `\`, "_")+"%") // only Postgres takes \ as an escape
+	if q.Marks != 0 {
+		add(` AND marks & $%[1]d = $%[1]d`, q.Marks)
 	}
 	text.WriteString(` ORDER BY position`)
 	if q.Newest {
@@ -51,7 +50,7 @@ func (r Reader) AuditRows(ctx context.Context, q AuditQuery) ([]AuditRow, error)
 	}
 	add(` LIMIT $%d`, q.Limit)
 	return all(ctx, r.q, func(a *AuditRow) []any {
-		return []any{&a.Position, (*string)(&a.ID), &a.At, (*string)(&a.Channel), &a.Subject, &a.Hashes, &a.Body}
+		return []any{&a.Position, (*string)(&a.ID), &a.At, (*string)(&a.Channel), &a.Subject, &a.Marks, &a.Hashes, &a.Body}
 	}, text.String(), args...)
 }
 

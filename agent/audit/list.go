@@ -11,6 +11,9 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
+// smallPage is for a list that will soon be cut off.
+const smallPage = 64
+
 // placed is an entry with its position.
 type placed struct {
 	position int64
@@ -24,7 +27,7 @@ func (l *Log) Latest(ctx context.Context, f Filter, n int) ([]record.Entry, erro
 		return nil, err
 	}
 	q := f.query(head)
-	q.Newest, q.Limit = true, min(n, pageSize)
+	q.Newest, q.Limit = true, smallPage
 	var entries []record.Entry
 	for p, err := range l.list(ctx, f, q) {
 		if err != nil {
@@ -40,14 +43,10 @@ func (l *Log) Latest(ctx context.Context, f Filter, n int) ([]record.Entry, erro
 
 // query finds the rows that match, and perhaps a few more.
 func (f Filter) query(head Head) storage.AuditQuery {
-	q := storage.AuditQuery{Span: storage.AuditSpan{To: head.Size}, Channel: f.Channel, Since: f.Since, Until: f.Until, Limit: pageSize}
-	for _, value := range []string{string(f.Person), string(f.Tool), string(f.Outcome)} {
-		if value != "" {
-			quoted, _ := json.Marshal(value) // a string always can be
-			q.Mentions = append(q.Mentions, string(quoted))
-		}
+	return storage.AuditQuery{
+		Span: storage.AuditSpan{To: head.Size}, Channel: f.Channel, Since: f.Since, Until: f.Until,
+		Marks: mark(f.Person) | mark(f.Tool) | mark(f.Outcome), Limit: pageSize,
 	}
-	return q
 }
 
 // list yields the entries that match, a page at a time. It trusts the database; a bundle does not.

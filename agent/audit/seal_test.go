@@ -82,12 +82,13 @@ func TestTamperingIsFoundAndNotSigned(t *testing.T) {
 		"edited hashes":  {`UPDATE audit SET hashes = '' WHERE position = 7`, "entry 7 (id"},
 		"edited channel": {`UPDATE audit SET channel = 'slack:C2' WHERE position = 7`, "columns of entry 7"},
 		"edited time":    {`UPDATE audit SET at = at + 1 WHERE position = 7`, "columns of entry 7"},
+		"edited marks":   {`UPDATE audit SET marks = 0 WHERE position = 7`, "columns of entry 7"},
 		"deleted row":    {`DELETE FROM audit WHERE position = 7`, "entry 7 is missing"},
 		"deleted start":  {`DELETE FROM audit WHERE position < 3`, "entries 0 to 2 are missing"},
 		"deleted last":   {`DELETE FROM audit WHERE position = 19`, "ends at entry 18, but was signed up to entry 19"},
 		"emptied table":  {`DELETE FROM audit`, "it is empty, but entries 0 to 19 were signed"},
 		"moved row":      {`UPDATE audit SET position = -1 WHERE position = 7`, "added at position -1"},
-		"added row":      {`INSERT INTO audit SELECT 20, id, at, channel, subject, hashes, body FROM audit WHERE position = 1`, "entry 20 (id"},
+		"added row":      {`INSERT INTO audit SELECT 20, id, at, channel, subject, marks, hashes, body FROM audit WHERE position = 1`, "entry 20 (id"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			each(t, func(t *testing.T, r rig) {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,15 +44,6 @@ func reaches(extent storage.AuditExtent, head Head) error {
 		return altered("it is empty, but entries 0 to %d were signed", head.Size-1)
 	}
 	return altered("it ends at entry %d, but was signed up to entry %d", extent.Size-1, head.Size-1)
-}
-
-// keysOf gives the columns by which an entry is found. Stored rows are checked against it, so a change needs a migration.
-func keysOf(e record.Entry) storage.AuditKeys {
-	subject := string(cmp.Or(e.Root, e.Task))
-	if e.Kind == record.EntryCheckpoint && e.Plan != "" || subject == "" {
-		subject = string(e.Checkpoint)
-	}
-	return storage.AuditKeys{ID: e.ID, At: e.At.UnixMilli(), Channel: e.Channel, Subject: subject}
 }
 
 type visitor func(storage.AuditRow, record.Entry) error
