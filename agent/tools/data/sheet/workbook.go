@@ -1,0 +1,243 @@
+package sheet
+
+import (
+	"archive/zip"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/internal/document"
+)
+
+// Limits on the unpacked parts of a workbook.
+const (
+	maxSheet   = 512 << 20
+	maxStrings = 128 << 20
+	maxPart    = 32 << 20
+)
+
+// book is an xlsx workbook. A sheet is streamed, with the type and style of each cell.
+type book struct {
+	parts    map[string]*zip.File
+	strings  []string
+	formats  []format // by style
+	from1904 bool
+}
+
+type sheetEntry struct {
+	Name  string `xml:"name,attr"`
+	ID    string `xml:"id,attr"`
+	State string `xml:"state,attr"`
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("it is not a whole xlsx workbook (%w); save it again as xlsx or CSV", err)
+}
+
+func (r *reading) workbook(out io.Writer) error {
+	archive, err := zip.NewReader(r, r.Size)
+	if err != nil {
+		return damaged(err)
+	}
+	b := &book{parts: map[string]*zip.File{}}
+	for _, part := range archive.File {
+		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	}
+	sheets, targets, err := b.index()
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, sheet := range sheets {
+		names = append(names, sheet.Name)
+	}
+	chosen := slices.IndexFunc(sheets, func(s sheetEntry) bool {
+		return strings.EqualFold(s.Name, r.Sheet) || r.Sheet == "" && cmp.Or(s.State, "visible") == "visible"
+	})
+	if chosen < 0 {
+		return fmt.Errorf("it has no sheet %s%s", document.Quote(r.Sheet), document.Alternatives(r.Sheet, "its sheets", names))
+	}
+	g := &grid{reading: r, unit: "row", each: func(visit visitor) error { return b.eachRow(targets[sheets[chosen].ID], visit) }}
+	err = g.write(out)
+	if r.Sheet == "" && len(sheets) > 1 {
+		others := fmt.Sprintf("This is sheet %s; set sheet to read another of %s.", document.Quote(names[chosen]), document.Join(names))
+		if r.notes = append(r.notes, others); err != nil {
+			err = fmt.Errorf("%w. %s", err, others)
+		}
+	}
+	return err
+}
+
+// index reads all but the sheets. Targets gives the part that each sheet's id leads to.
+func (b *book) index() (sheets []sheetEntry, targets map[string]string, err error) {
+	var workbook struct {
+		Sheets     []sheetEntry `xml:"sheets>sheet"`
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+	}
+	var links struct {
+		List []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:",attr"`
+			Target string `xml:",attr"`
+		} `xml:"Relationship"`
+	}
+	if err := cmp.Or(b.decode("xl/workbook.xml", &workbook), b.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
+		return nil, nil, err
+	}
+	b.from1904, targets = workbook.Properties.From1904, map[string]string{}
+	for _, link := range links.List {
+		target, absolute := strings.CutPrefix(link.Target, "/")
+		if !absolute {
+			target = path.Join("xl", target)
+		}
+		switch targets[link.ID] = target; path.Base(link.Type) {
+		case "sharedStrings":
+			err = b.eachElement(target, "si", maxStrings, func(d *xml.Decoder, start *xml.StartElement) error {
+				var text richText
+				err := d.DecodeElement(&text, start)
+				b.strings = append(b.strings, text.String())
+				return err
+			})
+		case "styles":
+			var styles styleSheet
+			err = b.decode(target, &styles)
+			b.formats = styles.formats()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return workbook.Sheets, targets, nil
+}
+
+func (b *book) decode(part string, into any) error {
+	return b.eachElement(part, "", maxPart, func(d *xml.Decoder, start *xml.StartElement) error {
+		if err := d.DecodeElement(into, start); err != nil {
+			return damaged(err)
+		}
+		return nil
+	})
+}
+
+// eachElement visits the elements of a name, or the root if name is empty.
+func (b *book) eachElement(part, name string, limit uint64, visit func(*xml.Decoder, *xml.StartElement) error) error {
+	file := b.parts[strings.ToLower(part)]
+	if file == nil {
+		return damaged(fmt.Errorf("%.80s is missing", part))
+	}
+	if file.UncompressedSize64 > limit { // archive/zip holds a part to its stated size
+		return fmt.Errorf("its part %.80s unpacks to more than the limit of %d MiB; save the sheet as CSV", part, limit>>20)
+	}
+	in, err := file.Open()
+	if err != nil {
+		return damaged(err)
+	}
+	defer in.Close()
+	for d := xml.NewDecoder(in); ; {
+		token, err := d.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return damaged(err)
+		}
+		if start, ok := token.(xml.StartElement); ok && (name == "" || start.Name.Local == name) {
+			if err := visit(d, &start); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+type richText struct {
+	Plain string   `xml:"t"`
+	Runs  []string `xml:"r>t"`
+}
+
+var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+
+func (t richText) String() string {
+	return escapedCharacter.ReplaceAllStringFunc(t.Plain+strings.Join(t.Runs, ""), func(escape string) string {
+		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
+		return string(rune(code))
+	})
+}
+
+type storedCell struct {
+	Place   string    `xml:"r,attr"`
+	Type    string    `xml:"t,attr"`
+	Style   uint      `xml:"s,attr"`
+	Formula *struct{} `xml:"f"`
+	Value   string    `xml:"v"`
+	Inline  richText  `xml:"is"`
+}
+
+func (b *book) eachRow(part string, visit visitor) error {
+	var cells []table.Cell
+	number := 0
+	return b.eachElement(part, "row", maxSheet, func(d *xml.Decoder, start *xml.StartElement) error {
+		var row struct {
+			Number int          `xml:"r,attr"`
+			Cells  []storedCell `xml:"c"`
+		}
+		if err := d.DecodeElement(&row, start); err != nil {
+			return damaged(err)
+		}
+		number, cells = max(row.Number, number+1), cells[:0]
+		for _, stored := range row.Cells {
+			place := cmp.Or(columnNumber(stored.Place), len(cells)+1)
+			if place <= len(cells) || place > maxFields {
+				return damaged(fmt.Errorf("a cell of row %d is out of place", number))
+			}
+			cell, err := b.cell(stored)
+			if err != nil {
+				return err
+			}
+			cells = append(append(cells, make([]table.Cell, place-1-len(cells))...), cell)
+		}
+		return visit(number, cells)
+	})
+}
+
+// columnNumber is 28 for AB7, and 0 if there are no letters.
+func columnNumber(place string) (n int) {
+	for i := 0; i < len(place) && n <= maxFields && place[i] >= 'A' && place[i] <= 'Z'; i++ {
+		n = n*26 + int(place[i]-'A') + 1
+	}
+	return n
+}
+
+func (b *book) cell(stored storedCell) (table.Cell, error) {
+	text := stored.Value
+	switch {
+	case stored.Type == "inlineStr":
+		text = stored.Inline.String()
+	case text == "" && stored.Formula != nil && stored.Type != "str":
+		return table.Cell{}, fmt.Errorf("cell %.12s has a formula that was never calculated; open the workbook in a spreadsheet and save it", stored.Place)
+	case text == "":
+	case stored.Type == "s":
+		i, err := strconv.Atoi(text)
+		if err != nil || i < 0 || i >= len(b.strings) {
+			return table.Cell{}, damaged(fmt.Errorf("the text of cell %.12s is missing", stored.Place))
+		}
+		text = b.strings[i]
+	case stored.Type == "b":
+		return table.Cell{Kind: table.Bool, Text: strconv.FormatBool(text == "1" || text == "true")}, nil
+	case stored.Type == "" || stored.Type == "n":
+		var f format
+		if stored.Style < uint(len(b.formats)) {
+			f = b.formats[stored.Style]
+		}
+		return f.apply(text, b.from1904), nil
+	}
+	return table.Cell{Kind: table.Text, Text: strings.TrimSpace(text)}, nil
+}
