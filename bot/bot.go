@@ -9,11 +9,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/replay"
@@ -24,6 +27,7 @@ import (
 	"github.com/reprise/reprise/bot/command"
 	"github.com/reprise/reprise/bot/deliver"
 	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/bot/library"
 	"github.com/reprise/reprise/bot/roles"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/config"
@@ -42,6 +46,7 @@ type Parts struct {
 	Tools    roles.Toolbox
 	Rules    policy.Rules
 	Scrubber vault.Scrubber
+	Audit    *audit.Log
 	Log      *slog.Logger
 }
 
@@ -65,12 +70,20 @@ type home struct {
 func New(parts Parts) *Bot {
 	b := &Bot{Parts: parts, homes: map[record.Home]home{}}
 	directory := &roles.Directory{Config: parts.Config, Person: b.person, Tools: parts.Tools}
-	g := &gate.Gate{Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Patience: parts.Config.ApprovalTimeout}
+	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
+	g := &gate.Gate{
+		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts,
+		NoModel: parts.Model == nil, Patience: parts.Config.ApprovalTimeout,
+	}
 	turns := &turn.Turns{Model: parts.Model, Gate: g, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls}
-	b.commands = &command.Commands{Gate: g, Roles: directory}
+	b.commands = &command.Commands{
+		Gate: g, Roles: directory, Rows: parts.Store.Reader, Audit: parts.Audit,
+		Library: library.Library{Rows: parts.Store.Reader, Config: parts.Config},
+		View:    view.View{Rows: parts.Store.Reader, Artifacts: artifacts, Approvers: directory.Approvers},
+	}
 	b.engine = &task.Engine{Gate: g, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
 		record.Turn: turns.Driver,
-		record.Run:  replay.Driver,
+		record.Run:  replay.Drivers(artifacts),
 	}}
 	return b
 }
@@ -78,10 +91,9 @@ func New(parts Parts) *Bot {
 // Attach has the bot serve a home through a platform, and returns the inbox for
 // that to feed. Attach every home before [Bot.Run], and feed them only within it.
 func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
-	cards := view.View{Rows: b.Store.Reader, Approvers: b.commands.Roles.Approvers}
-	b.homes[name] = home{platform, deliver.NewCourier(platform, cards, b.Log)}
+	b.homes[name] = home{platform, deliver.NewCourier(platform, b.commands.View, b.Log)}
 	return &inbox.Inbox{
-		Store: b.Store, Home: name, Scrubber: b.Scrubber, Role: b.commands.Roles.Role,
+		Store: b.Store, Home: name, Commands: b.commands,
 		Received: func(r storage.Receipt) { b.sessions.wake(r.Conversation, !r.Rested) },
 	}
 }

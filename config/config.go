@@ -12,21 +12,24 @@ type Config struct {
 	Path        string // where the file is, or would be; empty if the user has no home folder
 	DataDir     string
 	Workspace   string // empty if each channel has its own
+	PlansDir    string // a folder of plans, or empty
 	DatabaseURL string // empty for SQLite in DataDir; may hold a password
 	MasterKey   string // empty for the file in DataDir
 	Roles
 
+	AuditChannel    record.ChannelID // where the signed head of the audit log is posted, or empty
 	ApprovalTimeout time.Duration
 	ToolRounds      int // per turn
 	ToolCalls       int // per turn
 
-	Model    Model
-	Slack    Slack
-	Matrix   Matrix
-	Shell    Shell
-	MCP      map[string]MCPServer
-	Tools    map[record.ToolName]ToolRule
-	Channels map[record.ChannelID]Channel
+	Model     Model
+	Slack     Slack
+	Matrix    Matrix
+	Shell     Shell
+	MCP       map[string]MCPServer
+	Databases map[string]Database
+	Tools     map[record.ToolName]ToolRule
+	Channels  map[record.ChannelID]Channel
 }
 
 // Roles lists who holds each role. A nil list was not set; an empty one means nobody.
@@ -90,6 +93,14 @@ type MCPServer struct {
 	Channels []record.ChannelID // nil if it names none; empty for nowhere
 }
 
+// Database is one that the SQL tools can use.
+type Database struct {
+	URL      string // may hold a password
+	Writable bool
+	Timeout  time.Duration      // zero for the tools' default
+	Channels []record.ChannelID // as for an [MCPServer]
+}
+
 // ToolRule overrides what a tool says of itself.
 type ToolRule struct {
 	Effect   record.Effect
@@ -105,4 +116,5 @@ type Channel struct {
 	Level     record.Level
 	MaxLevel  record.Level
 	Workspace string
+	PlansDir  string
 }

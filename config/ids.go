@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,4 +75,24 @@ func (k idKind[ID]) list(c document.Cursor) []ID {
 		}
 	}
 	return slices.Clip(ids)
+}
+
+// one reads a single id, if one is given.
+func (k idKind[ID]) one(c document.Cursor) ID {
+	id, ok := k.parse(c.Text())
+	if c.Given() && !ok {
+		c.Fail("is not %s", k.help)
+	}
+	return id
+}
+
+// ParseChannel reads a channel's id as people type it. That of a terminal is "console:" and its folder.
+func ParseChannel(text string) (record.ChannelID, error) {
+	if id := record.ChannelID(text); text == "" || id.Platform() == record.Console {
+		return id, nil
+	}
+	if id, ok := channelID.parse(text); ok {
+		return id, nil
+	}
+	return "", errors.New("is not " + channelID.help)
 }

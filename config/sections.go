@@ -26,6 +26,7 @@ var (
 
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
+		"plans_dir", "audit_channel", "databases",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
@@ -36,6 +37,9 @@ func (r *reader) config(c document.Cursor) *Config {
 		DataDir:         cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
 		Workspace:       r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
 		DatabaseURL:     r.setting("REPRISE_DATABASE_URL", c.Key("database_url")),
+		PlansDir:        r.folder(c.Key("plans_dir")),
+		AuditChannel:    channelID.one(c.Key("audit_channel")),
+		Databases:       r.databases(c.Key("databases")),
 		MasterKey:       r.variable("REPRISE_MASTER_KEY"),
 		Roles:           roles(admins, c),
 		ApprovalTimeout: cmp.Or(c.Key("approval_timeout").Duration(), defaultApprovalTimeout),
@@ -117,6 +121,21 @@ func (r *reader) servers(section document.Cursor) map[string]MCPServer {
 	return servers
 }
 
+func (r *reader) databases(section document.Cursor) map[string]Database {
+	databases := map[string]Database{}
+	for name, c := range section.Fields {
+		c.Object("url", "writable", "timeout", "channels")
+		url := r.text(c.Key("url"))
+		if path, ok := strings.CutPrefix(url, "sqlite:"); ok {
+			url = "sqlite:" + r.resolve(c.Key("url"), strings.TrimPrefix(path, "//"), filepath.Dir(r.file))
+		} else if url == "" {
+			c.Key("url").Fail("is missing; write one such as sqlite:lab.db or postgres://user:password@host/database")
+		}
+		databases[name] = Database{URL: url, Writable: c.Key("writable").Bool(), Timeout: c.Key("timeout").Duration(), Channels: channelID.list(c.Key("channels"))}
+	}
+	return databases
+}
+
 func (r *reader) command(c document.Cursor) []string {
 	if !c.Given() || len(c.Node.Items) == 0 || c.Node.Items[0].Text == "" {
 		c.Fail("must list a program and its arguments, such as [npx, some-server, /srv/docs]")
@@ -184,13 +203,14 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 		} else if _, repeated := channels[id]; repeated {
 			c.Fail("names a channel that is listed above; merge the two")
 		}
-		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace")
+		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir")
 		channel := Channel{
 			Roles:     roles(c.Key("admins"), c),
 			Mode:      document.OneOf(c.Key("mode"), record.Modes()...),
 			Level:     document.OneOf(c.Key("level"), record.Levels()...),
 			MaxLevel:  document.OneOf(c.Key("max_level"), record.Levels()...),
 			Workspace: r.path(c.Key("workspace")),
+			PlansDir:  r.folder(c.Key("plans_dir")),
 		}
 		if channel.MaxLevel != "" && channel.Level.Exceeds(channel.MaxLevel) {
 			c.Key("level").Fail("%s is looser than max_level %s; change one of them", channel.Level, channel.MaxLevel)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -78,6 +79,15 @@ func (r *reader) resolve(c document.Cursor, path, base string) string {
 	path, err := r.absolute(path, base)
 	if err != nil {
 		c.Fail("%v", err)
+	}
+	return path
+}
+
+// folder reads the path of a folder that must exist.
+func (r *reader) folder(c document.Cursor) string {
+	path := r.path(c)
+	if _, err := os.ReadDir(path); path != "" && err != nil {
+		c.Fail("is not a folder that Reprise can read; correct the path, or make the folder")
 	}
 	return path
 }

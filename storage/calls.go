@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,9 +9,9 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// AddCall stores a ready call in the round in hand of t, giving it its id.
+// AddCall stores a call in the round in hand of t, giving it its id. It is ready unless it has a state.
 func (tx *Tx) AddCall(t record.Task, c *record.Call) error {
-	c.ID, c.Task, c.Round, c.State = record.NewID[record.CallID](), t.ID, t.Round, record.Ready
+	c.ID, c.Task, c.Round, c.State = record.NewID[record.CallID](), t.ID, t.Round, cmp.Or(c.State, record.Ready)
 	if err := tx.exec(`
 		INSERT INTO calls (id, conversation, root, task, seq, state, body)
 		VALUES ($1, $2, $3, $4, (SELECT COALESCE(MAX(seq), 0) + 1 FROM calls WHERE task = $4), $5, $6)`,
@@ -35,8 +36,11 @@ func (tx *Tx) MoveCall(t record.Task, c *record.Call, to record.State) error {
 
 func callEntry(t record.Task, c record.Call, from record.State) record.Entry {
 	e := record.Entry{
-		Kind: record.EntryCall, Task: t.ID, Call: c.ID, From: from, To: c.State, Actor: t.Actor, By: c.By,
+		Kind: record.EntryCall, Task: t.ID, Root: rootOf(t), Call: c.ID, From: from, To: c.State, Actor: t.Actor, By: c.By,
 		Tool: c.Tool, Effect: c.Effect, Output: c.Output, Reason: c.Reason,
+	}
+	if c.Step != nil {
+		e.Step = c.Label
 	}
 	if c.Consent != nil && c.By == "" {
 		e.By, e.Binding = c.Consent.By, c.Consent.Binding

@@ -23,7 +23,7 @@ func (tx *Tx) AddCheckpoint(c *record.Checkpoint) error {
 		}
 	}
 	if !c.Expires.IsZero() {
-		if err := tx.wakeAt(c.Expires); err != nil {
+		if err := tx.WakeAt(c.Expires); err != nil {
 			return err
 		}
 	}
@@ -63,10 +63,10 @@ func (r Reader) Checkpoint(ctx context.Context, id record.CheckpointID) (record.
 	return one(ctx, r.q, body[record.Checkpoint], `SELECT body FROM checkpoints WHERE id = $1`, id)
 }
 
-// CheckpointByCode returns one of c's own checkpoints.
+// CheckpointByCode returns one of c's own checkpoints or, if c has no id, any of its channel's.
 func (r Reader) CheckpointByCode(ctx context.Context, c record.Conversation, code record.Code) (record.Checkpoint, error) {
 	return one(ctx, r.q, body[record.Checkpoint], `
-		SELECT body FROM checkpoints WHERE channel = $1 AND code = $2 AND conversation = $3`, c.Channel, code, c.ID)
+		SELECT body FROM checkpoints WHERE channel = $1 AND code = $2 AND (conversation = $3 OR $3 = '')`, c.Channel, code, c.ID)
 }
 
 // OpenCheckpoints returns what waits for a person in a conversation, oldest first.

@@ -44,3 +44,8 @@ func (r Reader) Messages(ctx context.Context, id record.ConversationID, scope re
 	return all(ctx, r.q, body[record.Message], `
 		SELECT body FROM messages WHERE conversation = $1 AND seq > $2 AND scope = $3 ORDER BY seq`, id, skip, scope)
 }
+
+// ConversationOf returns the conversation of a task.
+func (r Reader) ConversationOf(ctx context.Context, task record.TaskID) (record.Conversation, error) {
+	return one(ctx, r.q, body[record.Conversation], `SELECT c.body FROM tasks t JOIN conversations c ON c.id = t.conversation WHERE t.id = $1`, task)
+}

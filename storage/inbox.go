@@ -143,3 +143,10 @@ func (r Reader) Cursor(ctx context.Context, home record.Home) (string, error) {
 	}
 	return cursor, err
 }
+
+// Remember keeps a value under a name, and reports whether that is a change.
+func (tx *Tx) Remember(name, value string) (changed bool, err error) {
+	return tx.t.exec(tx.ctx, `
+		INSERT INTO cursors (home, position) VALUES ($1, $2)
+		ON CONFLICT (home) DO UPDATE SET position = $2 WHERE cursors.position <> $2`, name, value)
+}

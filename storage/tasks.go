@@ -14,12 +14,18 @@ const updateTask = `UPDATE tasks SET state = $3, body = $4 WHERE id = $1 AND sta
 func (tx *Tx) AddTask(t *record.Task) error {
 	t.ID = record.NewID[record.TaskID]()
 	t.Root, t.Round, t.Since, t.State = cmp.Or(t.Root, t.ID), 1, tx.conversation.Said, record.Running
+	t.Started = tx.now
 	if t.Queued != nil {
 		t.State = record.Waiting
 	}
 	if err := tx.exec(`INSERT INTO tasks (id, conversation, state, body) VALUES ($1, $2, $3, $4)`,
 		t.ID, tx.conversation.ID, t.State, asJSON{t}); err != nil {
 		return fmt.Errorf("add a task: %w", err)
+	}
+	if t.Run != nil {
+		if err := tx.addRun(*t); err != nil {
+			return err
+		}
 	}
 	tx.Schedule(*t)
 	tx.Show(t.ActivityCard())
@@ -29,7 +35,14 @@ func (tx *Tx) AddTask(t *record.Task) error {
 // MoveTask saves t in a new state.
 func (tx *Tx) MoveTask(t *record.Task, to record.State) error {
 	from := t.State
-	t.State = to
+	if t.State = to; !to.Open() {
+		t.Ended = tx.now
+	}
+	if t.Run != nil && !to.Open() {
+		if err := tx.endRun(*t); err != nil {
+			return err
+		}
+	}
 	tx.Schedule(*t)
 	if !to.Open() && t.Parent == "" {
 		end := t.SpeechCard()
@@ -62,9 +75,17 @@ func (tx *Tx) Schedule(t record.Task) {
 
 func taskEntry(t record.Task, from record.State) record.Entry {
 	return record.Entry{
-		Kind: record.EntryTask, Task: t.ID, Call: t.Parent, Checkpoint: t.Signature, From: from, To: t.State,
+		Kind: record.EntryTask, Task: t.ID, Root: rootOf(t), Call: t.Parent, Checkpoint: t.Signature, From: from, To: t.State,
 		Actor: t.Actor, By: t.By, Mode: t.Mode, Level: t.Level, Reason: t.Reason,
 	}
+}
+
+// rootOf is the root of a subagent, and otherwise empty.
+func rootOf(t record.Task) record.TaskID {
+	if t.Parent == "" {
+		return ""
+	}
+	return t.Root
 }
 
 // Task returns a task.

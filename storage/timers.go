@@ -54,7 +54,8 @@ func (t *timers) Work(ctx context.Context, job *river.Job[wake]) error {
 	})
 }
 
-func (tx *Tx) wakeAt(at time.Time) error {
+// WakeAt has the conversation looked at soon after the given time.
+func (tx *Tx) WakeAt(at time.Time) error {
 	if _, err := tx.store.timers.client.InsertTx(tx.ctx, tx.t.tx, wake{tx.conversation.ID}, &river.InsertOpts{ScheduledAt: at}); err != nil {
 		return fmt.Errorf("set a timer: %w", err)
 	}

@@ -64,6 +64,8 @@ type connection struct {
 	*Adapter
 	client *mautrix.Client
 	cipher *cipher
+
+	failures map[id.EventID]int // of the listener, in looking up what an event refers to
 }
 
 // connected waits until sync has caught up. Before that, what is known of a room's members may be stale.

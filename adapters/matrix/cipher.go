@@ -92,8 +92,15 @@ func (*cipher) available() error { return nil }
 func (c *cipher) close() { c.machine.Destroy() }
 
 // hear takes the keys and the changes of device in a sync.
-func (c *cipher) hear(ctx context.Context, sync *mautrix.RespSync, since string) {
+func (c *cipher) hear(ctx context.Context, sync *mautrix.RespSync, since string) error {
+	if changed := sync.DeviceLists.Changed; len(changed) > 0 { // left to itself, mautrix passes over a failure
+		if _, err := c.machine.FetchKeys(ctx, changed, false); err != nil {
+			return explain("look up changed devices", err)
+		}
+	}
+	sync.DeviceLists.Changed = nil
 	c.machine.ProcessSyncResponse(ctx, sync, since)
+	return nil
 }
 
 // notice gives a room a new key when those who may read it change.

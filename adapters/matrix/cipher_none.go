@@ -30,9 +30,9 @@ func (*cipher) available() error {
 	return &chat.RefusedError{Reason: "This build of Reprise cannot serve encrypted rooms. Build it with make, or with go build -tags goolm."}
 }
 
-func (*cipher) close()                                          {}
-func (*cipher) hear(context.Context, *mautrix.RespSync, string) {}
-func (*cipher) notice(context.Context, *event.Event)            {}
+func (*cipher) close()                                                {}
+func (*cipher) hear(context.Context, *mautrix.RespSync, string) error { return nil }
+func (*cipher) notice(context.Context, *event.Event)                  {}
 
 func (c *cipher) decrypt(context.Context, *event.Event) (*event.Event, error) {
 	return nil, c.available()

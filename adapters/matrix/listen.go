@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"maunium.net/go/mautrix"
-	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reprise/reprise/bot/chat"
@@ -20,6 +19,9 @@ const (
 	keyPatience = 5 * time.Second
 	// cursorAge is how often the token is stored while there is nothing else to store.
 	cursorAge = time.Minute
+
+	// maxLookups keeps one event from holding up every room for good.
+	maxLookups = 6
 
 	syncFilter = `{"presence":{"not_types":["*"]},"account_data":{"not_types":["*"]},` +
 		`"room":{"ephemeral":{"not_types":["*"]},"account_data":{"not_types":["*"]},"timeline":{"limit":100}}}`
@@ -77,7 +79,7 @@ type listener struct {
 
 // backlog is a room's events that are not in the inbox yet.
 type backlog struct {
-	events []*event.Event
+	events []unread
 	began  time.Time
 }
 
@@ -117,7 +119,9 @@ func (l *listener) read(ctx context.Context, history bool) (joined bool, err err
 		return false, explain("sync", err)
 	}
 
-	l.cipher.hear(ctx, sync, l.since)
+	if err := l.cipher.hear(ctx, sync, l.since); err != nil {
+		return false, err
+	}
 	for room, news := range sync.Rooms.Join {
 		if err := l.learn(ctx, room, slices.Concat(news.State.Events, news.Timeline.Events)); err != nil {
 			return false, err
@@ -173,17 +177,23 @@ func (l *listener) drain(ctx context.Context, roomID id.RoomID, b *backlog) (eve
 		return nil, err
 	}
 	for ; len(b.events) > 0; b.events = b.events[1:] {
-		e, err := l.open(ctx, roomID, b.events[0])
+		e, err := l.open(ctx, roomID, b.events[0].Event)
 		if errors.Is(err, errNoKey) && time.Since(b.began) < keyPatience {
 			break
 		}
 		if err != nil {
 			l.log.Warn("Could not decrypt a message", "room", roomID, "event", e.ID, "error", err)
 		}
+		room.direct = b.events[0].direct
 		heard, ok, err := l.translate(ctx, room, e)
 		if err != nil {
-			return nil, err
+			if l.failures[e.ID]++; l.failures[e.ID] < maxLookups {
+				return nil, err
+			}
+			l.log.Warn("Could not find what a message replies to", "room", roomID, "event", e.ID, "error", err)
+			heard, ok = l.message(room, e)
 		}
+		delete(l.failures, e.ID)
 		if ok {
 			events = append(events, heard)
 		}

@@ -26,7 +26,7 @@ func (a *Adapter) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{Adapter: a, client: client}
+	c := &connection{Adapter: a, client: client, failures: map[id.EventID]int{}}
 	if err := c.logIn(ctx); err != nil {
 		return nil, err
 	}
@@ -34,6 +34,12 @@ func (a *Adapter) connect(ctx context.Context) (*connection, error) {
 	db, err := dbutil.NewWithDB(a.config.DB, a.config.Dialect)
 	if err != nil {
 		return nil, err
+	}
+	// On Postgres, mautrix takes another schema's table of that name for its own.
+	for _, versions := range []string{"mx_version", "crypto_version"} {
+		if _, err := db.Exec(ctx, "CREATE TABLE IF NOT EXISTS "+versions+" (version INTEGER, compat INTEGER)"); err != nil {
+			return nil, err
+		}
 	}
 	rooms := sqlstatestore.NewSQLStateStore(db, dbutil.NoopLogger, false)
 	if err := rooms.Upgrade(ctx); err != nil {

@@ -18,6 +18,8 @@ type account struct {
 	Token    string      `json:"token,omitempty"`    // from a login with the password
 	Pickle   string      `json:"pickle"`             // encrypts the keys in the tables of mautrix
 	Recovery string      `json:"recovery,omitempty"` // unlocks the cross-signing keys, to sign a later device
+	// Tombstones maps each room that a member has named as a replacement to the one that it replaces.
+	Tombstones map[id.RoomID]id.RoomID `json:"tombstones,omitempty"`
 	// Upgrades lists, under a channel's first room, those that have replaced it in turn.
 	Upgrades map[id.RoomID][]id.RoomID `json:"upgrades,omitempty"`
 }
@@ -54,7 +56,7 @@ func (m *memory) load(ctx context.Context) error {
 
 func (m *memory) update(ctx context.Context, change func(*account)) error {
 	next := m.read()
-	next.Upgrades = maps.Collect(maps.All(next.Upgrades))
+	next.Upgrades, next.Tombstones = maps.Collect(maps.All(next.Upgrades)), maps.Collect(maps.All(next.Tombstones))
 	change(&next)
 	data, err := json.Marshal(next)
 	if err == nil {

@@ -43,15 +43,27 @@ func (c *connection) translate(ctx context.Context, r room, e *event.Event) (hea
 	return heard, true, nil
 }
 
+var eventID = regexp.MustCompile(`^\$[!-~]{1,254}$`)
+
 // relation is never nil. It is known even of an event that stays encrypted.
+// No homeserver has checked one that was inside the encryption, so its ids may be anything.
 func relation(e *event.Event) *event.RelatesTo {
-	if sealed, ok := e.Content.Parsed.(*event.EncryptedEventContent); ok && sealed.RelatesTo != nil {
-		return sealed.RelatesTo
+	var r *event.RelatesTo
+	switch content := e.Content.Parsed.(type) {
+	case *event.EncryptedEventContent:
+		r = content.RelatesTo
+	case event.Relatable:
+		r = content.OptionalGetRelatesTo()
 	}
-	if content, ok := e.Content.Parsed.(event.Relatable); ok && content.OptionalGetRelatesTo() != nil {
-		return content.OptionalGetRelatesTo()
+	if r == nil {
+		return &event.RelatesTo{}
 	}
-	return &event.RelatesTo{}
+	for _, target := range []id.EventID{r.EventID, r.GetReplyTo()} {
+		if target != "" && !eventID.MatchString(string(target)) {
+			return &event.RelatesTo{Type: "invalid"}
+		}
+	}
+	return r
 }
 
 // threadOf is the thread in which a reply to e belongs, for clients that have no threads.
@@ -188,7 +200,7 @@ func (c *connection) press(ctx context.Context, r room, e *event.Event) (heard c
 		return heard, false, nil
 	}
 	card, err := c.fetch(ctx, r.id, reaction.EventID)
-	if card != nil && relation(card).GetReplaceID() != "" {
+	if card != nil && card.Sender == c.client.UserID && relation(card).GetReplaceID() != "" {
 		card, err = c.fetch(ctx, r.id, relation(card).GetReplaceID())
 	}
 	if card == nil || card.Sender != c.client.UserID {

@@ -36,6 +36,7 @@ type part struct {
 
 // mark travels in the event, so that any process can read a reaction to it, or tell what it shows.
 type mark struct {
+	Post    string                     `json:"post,omitempty"` // the transaction that first sent it
 	Digest  string                     `json:"digest"`
 	Buttons map[string]chat.Invocation `json:"buttons,omitempty"` // by reaction
 }

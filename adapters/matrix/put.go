@@ -98,8 +98,13 @@ func (d *delivery) relocate(ctx context.Context) error {
 
 // post names its transaction after the card, so that the homeserver answers a repeat with the first event.
 func (d *delivery) post(ctx context.Context, p part) error {
-	transaction := digestOf(d.Thread, d.Card, len(d.Messages))
-	posted, err := d.send(ctx, p, transaction, func(content *event.MessageEventContent) {
+	p.mark.Post = digestOf(d.Thread, d.Card, len(d.Messages))
+	if d.Unsure {
+		if found, err := d.findPosted(ctx, p.mark.Post); found || err != nil {
+			return err
+		}
+	}
+	posted, err := d.send(ctx, p, p.mark.Post, func(content *event.MessageEventContent) {
 		if d.root != "" {
 			latest, _ := d.latest.Get(d.Thread)
 			content.RelatesTo = (&event.RelatesTo{}).SetThread(d.root, cmp.Or(latest, d.root))
@@ -130,6 +135,26 @@ func (d *delivery) post(ctx context.Context, p part) error {
 		}
 	}
 	return nil
+}
+
+// findPosted looks among the bot's latest events, since a homeserver can forget a transaction.
+func (d *delivery) findPosted(ctx context.Context, transaction string) (bool, error) {
+	own := &mautrix.FilterPart{Senders: []id.UserID{d.client.UserID}}
+	page, err := d.client.Messages(ctx, d.room, "", "", mautrix.DirectionBackward, own, pageLength)
+	if err != nil {
+		return false, unlessRefused(explain("look for an earlier post", err))
+	}
+	for _, e := range page.Chunk {
+		if e.Sender != d.client.UserID || e.StateKey != nil {
+			continue
+		}
+		if e, _ = d.open(ctx, d.room, e); markOf(e).Post == transaction {
+			d.Messages = append(d.Messages, chat.MessageID(e.ID))
+			d.shown.Put(e.ID, markOf(e).Digest)
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // edit needs no lasting transaction id: a repeat shows the same thing.

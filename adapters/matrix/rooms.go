@@ -3,7 +3,7 @@ package matrix
 import (
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
@@ -12,12 +12,18 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
+// Sync waits for these, and they may need another server.
+const (
+	leaveTimeout = 2 * time.Second
+	joinTimeout  = 30 * time.Second
+)
+
 // room is what is known of a room as of the last sync.
 type room struct {
 	id        id.RoomID
 	channel   chat.ChannelID
 	encrypted bool
-	direct    bool   // only the bot and one person can read it
+	direct    bool   // only the bot and one person could read the event in hand
 	nickname  string // the bot's display name there
 }
 
@@ -27,20 +33,16 @@ func (c *connection) room(ctx context.Context, roomID id.RoomID) (r room, err er
 	if r.encrypted, err = state.IsEncrypted(ctx, roomID); err != nil {
 		return r, err
 	}
-	readers, err := state.GetRoomJoinedOrInvitedMembers(ctx, roomID)
-	if err != nil {
-		return r, err
-	}
 	me, err := state.GetMember(ctx, roomID, c.client.UserID)
 	if err != nil {
 		return r, err
 	}
-	r.direct, r.nickname = len(readers) == 2, me.Displayname
+	r.nickname = me.Displayname
 	return r, nil
 }
 
 // learn takes in the changes of a room's state.
-func (c *connection) learn(ctx context.Context, roomID id.RoomID, events []*event.Event) error {
+func (l *listener) learn(ctx context.Context, roomID id.RoomID, events []*event.Event) error {
 	for _, e := range events {
 		if e.StateKey == nil {
 			continue
@@ -52,22 +54,23 @@ func (c *connection) learn(ctx context.Context, roomID id.RoomID, events []*even
 		var err error
 		switch content := e.Content.Parsed.(type) {
 		case *event.MemberEventContent:
-			err = c.client.StateStore.SetMember(ctx, roomID, id.UserID(*e.StateKey), content)
+			// Only what is needed is kept: a name may hold bytes that the database refuses.
+			member := event.MemberEventContent{Membership: content.Membership, Displayname: fmt.Sprintf("%.100s", chat.VisibleProse(content.Displayname))}
+			err = l.client.StateStore.SetMember(ctx, roomID, id.UserID(chat.VisibleCode(*e.StateKey)), &member)
 		case *event.EncryptionEventContent:
-			err = c.setEncrypted(ctx, roomID, content)
+			err = l.setEncrypted(ctx, roomID, content)
 		case *event.HistoryVisibilityEventContent:
-			err = c.client.StateStore.SetHistoryVisibility(ctx, roomID, content)
+			content.HistoryVisibility = event.HistoryVisibility(chat.VisibleCode(string(content.HistoryVisibility)))
+			err = l.client.StateStore.SetHistoryVisibility(ctx, roomID, content)
 		case *event.CreateEventContent:
-			if content.Predecessor != nil {
-				err = c.inherit(ctx, roomID)
-			}
+			err = l.inherit(ctx, roomID)
 		case *event.TombstoneEventContent:
-			err = c.follow(ctx, e.Sender, content.ReplacementRoom)
+			err = l.follow(ctx, e, content.ReplacementRoom)
 		}
 		if err != nil {
 			return fmt.Errorf("note the state of room %s: %w", roomID, err)
 		}
-		c.cipher.notice(ctx, e)
+		l.cipher.notice(ctx, e)
 	}
 	return nil
 }
@@ -102,16 +105,20 @@ func (l *listener) answerInvite(ctx context.Context, roomID id.RoomID, state []*
 	}
 	l.log.Warn("Declined an invitation to a Matrix room", "room", roomID, "reason", refusal)
 	// If this fails the invitation just stays, and a stranger's server must not be able to hold up sync.
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
 	_, _ = l.client.LeaveRoom(ctx, roomID, &mautrix.ReqLeave{Reason: refusal.Error()})
 	return false, nil
 }
 
 func (c *connection) join(ctx context.Context, roomID id.RoomID, via id.UserID) (joined bool, err error) {
 	const attempts = 4
+	limited, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
 	var pause chat.Backoff
 	for range attempts {
-		_, err = c.client.JoinRoom(ctx, roomID.String(), &mautrix.ReqJoinRoom{Via: []string{via.Homeserver()}})
-		if err = explain("join a room", err); err == nil || isRefusal(err) || pause.Wait(ctx, err) != nil {
+		_, err = c.client.JoinRoom(limited, roomID.String(), &mautrix.ReqJoinRoom{Via: []string{via.Homeserver()}})
+		if err = explain("join a room", err); err == nil || isRefusal(err) || pause.Wait(limited, err) != nil {
 			break
 		}
 	}
@@ -119,56 +126,4 @@ func (c *connection) join(ctx context.Context, roomID id.RoomID, via id.UserID) 
 		c.log.Warn("Could not join a Matrix room; invite the bot to it", "room", roomID, "error", err)
 	}
 	return err == nil, ctx.Err()
-}
-
-// follow goes on to the room that has replaced one.
-func (c *connection) follow(ctx context.Context, upgrader id.UserID, next id.RoomID) error {
-	if next == "" {
-		return nil
-	}
-	if joined, err := c.join(ctx, next, upgrader); !joined {
-		return err
-	}
-	return c.inherit(ctx, next)
-}
-
-// inherit makes a room carry on the channel of the one that it replaces, with its settings,
-// files and plans. Anyone can claim a predecessor, so each room must name the other.
-func (c *connection) inherit(ctx context.Context, next id.RoomID) error {
-	var create event.CreateEventContent
-	var tombstone event.TombstoneEventContent
-	err := c.client.StateEvent(ctx, next, event.StateCreate, "", &create)
-	if err == nil && create.Predecessor != nil {
-		err = c.client.StateEvent(ctx, create.Predecessor.RoomID, event.StateTombstone, "", &tombstone)
-	}
-	if err != nil || tombstone.ReplacementRoom != next {
-		return unlessRefused(explain("read a room's state", err))
-	}
-	first := c.firstOf(create.Predecessor.RoomID)
-	if slices.Contains(c.memory.read().Upgrades[first], next) {
-		return nil
-	}
-	c.log.Info("A Matrix room was upgraded, and keeps its settings", "room", first, "now", next)
-	return c.memory.update(ctx, func(a *account) { a.Upgrades[first] = append(slices.Clip(a.Upgrades[first]), next) })
-}
-
-// firstOf is the room whose id names the channel that a room belongs to.
-func (a *Adapter) firstOf(roomID id.RoomID) id.RoomID {
-	if !slices.Contains(a.config.Named, chat.Matrix.Channel(roomID.String())) {
-		for first, later := range a.memory.read().Upgrades {
-			if slices.Contains(later, roomID) {
-				return first
-			}
-		}
-	}
-	return roomID
-}
-
-// roomOf is the room in which a channel lives now.
-func (a *Adapter) roomOf(channel chat.ChannelID) id.RoomID {
-	first := id.RoomID(channel.Local())
-	if later := a.memory.read().Upgrades[first]; len(later) > 0 {
-		return later[len(later)-1]
-	}
-	return first
 }

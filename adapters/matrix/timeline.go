@@ -18,8 +18,14 @@ const (
 	maxHistory = 200    // earlier messages of a thread
 )
 
+// unread is an event, and whether its room was a DM when it was sent.
+type unread struct {
+	*event.Event
+	direct bool
+}
+
 // unheard returns what others have sent to a room since the given token, oldest first.
-func (c *connection) unheard(ctx context.Context, room id.RoomID, since string, timeline mautrix.SyncTimeline) ([]*event.Event, error) {
+func (c *connection) unheard(ctx context.Context, room id.RoomID, since string, timeline mautrix.SyncTimeline) (news []unread, err error) {
 	events := slices.Clone(timeline.Events)
 	slices.Reverse(events)
 	for from := timeline.PrevBatch; timeline.Limited && from != "" && c.sinceWelcome(events) == len(events); {
@@ -39,9 +45,25 @@ func (c *connection) unheard(ctx context.Context, room id.RoomID, since string, 
 		}
 		from = page.End
 	}
-	events = events[:c.sinceWelcome(events)]
-	slices.Reverse(events)
-	return slices.DeleteFunc(events, func(e *event.Event) bool { return e.Sender == c.client.UserID || e.StateKey != nil }), nil
+	members, err := c.client.StateStore.GetRoomJoinedOrInvitedMembers(ctx, room)
+	readers := len(members)
+	for _, e := range events[:c.sinceWelcome(events)] {
+		if e.StateKey == nil && e.Sender != c.client.UserID {
+			news = append(news, unread{e, readers == 2})
+		} else if e.StateKey != nil && e.Type.Type == event.StateMember.Type {
+			readers += reads(e.Unsigned.PrevContent) - reads(&e.Content)
+		}
+	}
+	slices.Reverse(news)
+	return news, err
+}
+
+// reads is 1 for a membership that lets its holder read the room.
+func reads(member *event.Content) int {
+	if membership(member).IsInviteOrJoin() {
+		return 1
+	}
+	return 0
 }
 
 // sinceWelcome counts the events, newest first, that came after the bot was invited or joined unasked.
@@ -51,10 +73,7 @@ func (c *connection) sinceWelcome(events []*event.Event) int {
 		if e.Type.Type != event.StateMember.Type || e.GetStateKey() != c.client.UserID.String() {
 			continue
 		}
-		var before event.Membership
-		if e.Unsigned.PrevContent != nil {
-			before = membership(e.Unsigned.PrevContent)
-		}
+		before := membership(e.Unsigned.PrevContent)
 		if now := membership(&e.Content); now == event.MembershipInvite || now == event.MembershipJoin && before != now && before != event.MembershipInvite {
 			return i
 		}
@@ -63,6 +82,9 @@ func (c *connection) sinceWelcome(events []*event.Event) int {
 }
 
 func membership(content *event.Content) event.Membership {
+	if content == nil {
+		return ""
+	}
 	return event.Membership(gjson.GetBytes(content.VeryRaw, "membership").Str)
 }
 
@@ -132,7 +154,11 @@ func (c *connection) replies(ctx context.Context, root *event.Event, before id.E
 		}
 		events, request.From = append(events, page.Chunk...), page.NextBatch
 	}
-	events = events[slices.IndexFunc(events, func(e *event.Event) bool { return e.ID == before })+1:]
+	if i := slices.IndexFunc(events, func(e *event.Event) bool { return e.ID == before }); i >= 0 {
+		events = events[i+1:]
+	} else if outside, _ := c.fetch(ctx, root.RoomID, before); outside != nil { // from a client without threads
+		events = slices.DeleteFunc(events, func(e *event.Event) bool { return e.Timestamp > outside.Timestamp })
+	}
 	slices.Reverse(events)
 	for i, e := range events {
 		events[i], _ = c.open(ctx, root.RoomID, e) // one that stays encrypted is told of as such

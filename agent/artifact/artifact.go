@@ -1,4 +1,4 @@
-// Package artifact keeps what is too large to pass through a model or a row: tables and images.
+// Package artifact keeps what is too large to pass through a model or a row: tables, images and exports.
 // Each is a file that is named by its content, within one channel.
 package artifact
 
@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/reprise/reprise/storage/record"
 )
 
 // Kind says what an artifact holds.
@@ -23,12 +25,13 @@ type Kind string
 const (
 	Table Kind = "table" // as package table writes it
 	Image Kind = "image" // a PNG
+	File  Kind = "file"  // anything else
 )
 
 // Ref names an artifact, as in "table:" and half of a SHA-256.
 type Ref string
 
-var refForm = regexp.MustCompile(`^(table|image):[0-9a-f]{32}$`)
+var refForm = regexp.MustCompile(`^(table|image|file):[0-9a-f]{32}$`)
 
 // Kind is empty if r is not a reference.
 func (r Ref) Kind() Kind {
@@ -39,6 +42,14 @@ func (r Ref) Kind() Kind {
 	return Kind(kind)
 }
 
+// Stores holds every channel's artifacts.
+type Stores Store
+
+// Of returns one channel's.
+func (s Stores) Of(channel record.ChannelID) Store {
+	return Store{Dir: filepath.Join(s.Dir, string(record.DigestOf([]byte(channel))[:32])), Scrub: s.Scrub}
+}
+
 // Store holds one channel's artifacts.
 type Store struct {
 	Dir string // made on first use
@@ -46,7 +57,9 @@ type Store struct {
 	Scrub func(string) string
 }
 
-func (s Store) path(ref Ref) string { return filepath.Join(s.Dir, strings.Replace(string(ref), ":", "-", 1)) }
+func (s Store) path(ref Ref) string {
+	return filepath.Join(s.Dir, strings.Replace(string(ref), ":", "-", 1))
+}
 
 // Open returns an artifact's content. Its errors are words for a person or a model.
 func (s Store) Open(ref Ref) (*os.File, error) {

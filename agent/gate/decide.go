@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,12 +21,15 @@ import (
 // They are shown whole, so anything larger is refused.
 const maxShown = 64 << 10
 
+var errNotPollable = errors.New("Only a read can be polled with until, and this call could change things. Use retry, or a tool that only reads.")
+
 // judgement is what the gate makes of one call.
 type judgement struct {
 	tool    *tool.Tool
 	facts   policy.Facts
 	scripts map[string]record.Digest
 	binding record.Digest
+	loose   record.Digest // the binding of an unattended step, which leaves the arguments open
 	verdict policy.Verdict
 }
 
@@ -54,9 +58,11 @@ func (g *Gate) judge(standing Standing, t *tool.Tool, args tool.Args) judgement 
 		Tool      record.Digest
 		Args      json.RawMessage
 		Workspace string
+		Target    string                   `json:",omitempty"`
 		Scripts   map[string]record.Digest `json:",omitempty"`
-	}{t.Digest(), args, standing.Workspace.Dir, access.Scripts}) // the arguments have been validated
+	}{t.Digest(), args, standing.Workspace.Dir, access.Target, access.Scripts}) // the arguments have been validated
 	j.binding = record.DigestOf(bound)
+	j.loose = record.DigestOf(fmt.Appendln(nil, t.Digest(), standing.Workspace.Dir))
 	return j
 }
 
@@ -73,7 +79,7 @@ func (p *passage) decide(ctx context.Context) error {
 		p.invalid = fmt.Errorf("There is no tool %.100q%s.", name, suggest.Hint(name, slices.Sorted(maps.Keys(p.task.Tools))))
 		return nil
 	case offered && pin != t.Digest():
-		p.verdict.Reason = fmt.Sprintf("The definition of %s has changed since this was asked for. Ask again.", name)
+		p.verdict.Reason = drift(ctx, p.lease.Reader, t, pin) + " Ask again."
 		return nil
 	}
 	if p.invalid = validate(t, p.call.Args); p.invalid != nil {
@@ -82,6 +88,13 @@ func (p *passage) decide(ctx context.Context) error {
 
 	p.judgement = p.judge(p.standing, t, p.call.Args)
 	p.facts.Mode, p.facts.Level, p.facts.Offered = p.task.Mode, p.task.Level.AtMost(p.standing.Ceiling), offered
+	if p.step.Polled && p.facts.Effect != record.EffectRead {
+		p.invalid = errNotPollable
+		return nil
+	}
+	if p.step.Confirm {
+		p.facts.Caution = cmp.Or(p.facts.Caution, "The plan asks for confirmation of this step.")
+	}
 	if err := p.weighConsent(ctx); err != nil {
 		return err
 	}
@@ -105,7 +118,7 @@ func (p *passage) weighConsent(ctx context.Context) error {
 		return err
 	case role < record.Approver:
 		p.facts.Caution, p.call.Consent = "The person who approved this is no longer an approver.", nil
-	case consent.Binding != p.binding:
+	case !p.covers(consent):
 		p.facts.Caution, p.call.Consent = "What this runs has changed since it was approved.", nil
 	case consent.Signed:
 		p.facts.Consent, p.facts.Second = policy.Signed, consent.Second
@@ -113,4 +126,16 @@ func (p *passage) weighConsent(ctx context.Context) error {
 		p.facts.Consent, p.facts.Second = policy.Approved, consent.Second
 	}
 	return nil
+}
+
+func (j judgement) covers(consent *record.Consent) bool {
+	if !consent.Unattended {
+		return consent.Binding == j.binding
+	}
+	for path, digest := range consent.Scripts {
+		if j.scripts[path] != digest {
+			return false
+		}
+	}
+	return consent.Binding == j.loose
 }

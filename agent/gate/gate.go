@@ -6,11 +6,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/vault"
@@ -23,10 +25,12 @@ const parallelReads = 8
 
 // Gate holds what every call is judged by.
 type Gate struct {
-	Rights   Rights
-	Rules    policy.Rules
-	Scrubber vault.Scrubber
-	Patience time.Duration // how long a task waits for a person
+	Rights    Rights
+	Rules     policy.Rules
+	Scrubber  vault.Scrubber
+	Artifacts artifact.Stores
+	NoModel   bool          // so a plan with an agent step could not run
+	Patience  time.Duration // how long a task waits for a person
 }
 
 // Rights says what people may do at this moment.
@@ -44,25 +48,27 @@ type Standing struct {
 	Problems  []error        // why some tools are off
 }
 
-// Pass takes the first of a task's ready calls through the gate, together with
-// those that follow it while all are reads. It reports whether that left the
-// task waiting for a person to decide on an unknown outcome.
-func (g *Gate) Pass(ctx context.Context, lease *storage.Lease, t record.Task, ready []record.Call) (held bool, err error) {
+// Pass takes the first of a task's ready calls through the gate, together with those
+// that follow it while all are reads, or are items that their plan runs side by side.
+func (g *Gate) Pass(ctx context.Context, lease *storage.Lease, t record.Task, ready []record.Call) error {
 	standing, err := g.Rights.Standing(ctx, lease.Conversation(), t.Actor)
 	if err != nil {
-		return false, err
+		return err
 	}
 	var batch []*passage
-	for _, call := range ready[:min(len(ready), parallelReads)] {
+	for _, call := range ready {
 		p := &passage{Gate: g, lease: lease, task: t, call: call, standing: standing}
-		if err := p.decide(ctx); err != nil {
-			return false, err
+		if call.Step != nil {
+			p.step = *call.Step
 		}
-		read := p.call.Effect == record.EffectRead
-		if read || len(batch) == 0 {
+		if err := p.decide(ctx); err != nil {
+			return err
+		}
+		shares := p.call.Effect == record.EffectRead && len(batch) < parallelReads || p.step.Together
+		if shares || len(batch) == 0 {
 			batch = append(batch, p)
 		}
-		if !read || p.verdict.Action == policy.Ask {
+		if !shares || p.verdict.Action == policy.Ask {
 			break
 		}
 	}
@@ -70,12 +76,8 @@ func (g *Gate) Pass(ctx context.Context, lease *storage.Lease, t record.Task, re
 	for _, p := range batch[1:] {
 		others.Go(func() error { return p.act(ctx) })
 	}
-	first := batch[0]
-	err = first.act(ctx)
-	if failed := others.Wait(); err == nil {
-		err = failed
-	}
-	return first.call.State == record.Unknown, err
+	err = batch[0].act(ctx)
+	return cmp.Or(others.Wait(), err)
 }
 
 // passage is one call on its way through the gate.
@@ -84,6 +86,7 @@ type passage struct {
 	lease    *storage.Lease
 	task     record.Task
 	call     record.Call
+	step     record.Occurrence // zero in a turn
 	standing Standing
 
 	invalid error // why the call cannot be judged at all
@@ -94,6 +97,8 @@ func (p *passage) act(ctx context.Context) error {
 	switch {
 	case p.invalid != nil:
 		return p.end(ctx, record.Failed, p.invalid.Error())
+	case p.verdict.Action != policy.Deny && p.task.Run != nil && p.task.Run.Dry && p.call.Effect != record.EffectRead:
+		return p.end(ctx, record.Skipped, "It would run with these arguments.")
 	case p.verdict.Action == policy.Run:
 		return p.run(ctx)
 	case p.verdict.Action == policy.Ask:

@@ -1,122 +1,122 @@
 package gate
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tool"
-	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
 // RunLevel is the level at which a run's computed steps pass the gate.
 const RunLevel = record.LevelEdit
 
-// Proposal is a plan with its inputs, reviewed and ready to be offered.
-type Proposal struct {
-	plan   *plan.Plan
-	inputs json.RawMessage
-	steps  []record.Review
-}
-
 // Review works out what each step of p would meet at the gate once signed. It
 // fails, in words for a person or a model, if some step could never run.
-func (g *Gate) Review(standing Standing, p *plan.Plan, inputs map[string]string) (*Proposal, error) {
+func (g *Gate) Review(standing Standing, p *plan.Plan, inputs map[string]string, manner record.Manner) (*Proposal, error) {
 	bound, err := p.Bind(inputs)
 	if err != nil {
-		return nil, err
-	}
-	if err := g.checkPins(standing, p); err != nil {
 		return nil, err
 	}
 	if normal := string(p.Normal()) + string(bound); g.Scrubber.Text(normal) != normal {
 		return nil, errors.New("The plan holds one of Reprise's own secrets. Take it out.")
 	}
-	proposal := &Proposal{plan: p, inputs: bound}
+	if p.NeedsModel() && g.NoModel && !manner.Dry {
+		return nil, errors.New("It has an agent step, and no model is configured. Set REPRISE_MODEL, or replace that step.")
+	}
+	proposal := &Proposal{plan: p, tools: standing.Tools, Terms: record.Offer{Plan: p.Digest(), Name: p.Name, Inputs: bound, Manner: manner}}
+	values := plan.NewValues(bound, nil)
+	if proposal.Terms.Lock, err = p.Lock(values); err != nil {
+		return nil, err
+	}
+	written := map[string]bool{}
 	for _, step := range p.Steps {
-		review, err := g.reviewStep(standing, step, bound)
+		review, err := g.reviewStep(standing, step, values)
 		if err != nil {
 			return nil, fmt.Errorf("step %s: %w", step.ID, err)
 		}
-		proposal.steps = append(proposal.steps, review)
+		for script := range review.Scripts { // it will not be as it was at signing
+			review.Asks = review.Asks || written[script]
+		}
+		if review.Effect == record.EffectWrite {
+			written[path.Clean(gjson.GetBytes(step.Args, "path").Str)] = true
+		}
+		proposal.Terms.Steps = append(proposal.Terms.Steps, review)
 	}
 	return proposal, nil
 }
 
-func (g *Gate) checkPins(standing Standing, p *plan.Plan) error {
-	for _, step := range p.Steps {
-		switch t := standing.Tools.Find(step.Tool); {
-		case t == nil:
-			return fmt.Errorf("%s is not available to the person who asked for this plan.", step.Tool)
-		case t.Digest() != p.Tools[step.Tool]:
-			return fmt.Errorf("The definition of %s has changed since this plan was shown.", step.Tool)
-		}
+func (g *Gate) reviewStep(standing Standing, step plan.Step, values *plan.Values) (review record.Review, err error) {
+	t := standing.Tools.Find(step.Tool)
+	switch {
+	case step.Tool == "":
+		return record.Review{Effect: record.EffectRead}, nil
+	case t == nil:
+		return review, fmt.Errorf("%s is not available to the person who asked for this plan.", step.Tool)
+	case step.Kind == plan.Agent: // each of its calls passes the gate by itself
+		return record.Review{Effect: record.EffectUnknown, Asks: step.Confirm}, nil
+	case step.Computed:
+		return g.reviewComputed(standing, step, t)
 	}
-	return nil
+
+	review.Effect = record.EffectRead
+	err = step.EachCall(values, func(args tool.Args) error {
+		if err := validate(t, args); err != nil {
+			return err
+		}
+		j := g.judge(standing, t, args)
+		j.facts.Consent, j.facts.Second = policy.Signed, true
+		review.Bindings = append(review.Bindings, j.binding)
+		return weigh(&review, standing, step, j)
+	})
+	return review, err
 }
 
-func (g *Gate) reviewStep(standing Standing, step plan.Step, inputs json.RawMessage) (record.Review, error) {
-	t := standing.Tools.Find(step.Tool)
-	var j judgement
-	if len(step.Needs()) == 0 {
-		args, err := step.Resolve(inputs, nil)
-		if err == nil {
-			err = validate(t, args)
-		}
-		if err != nil {
-			return record.Review{}, err
-		}
-		j = g.judge(standing, t, args)
-		j.facts.Consent, j.facts.Second = policy.Signed, true
-	} else {
-		// Without its arguments, only a rule with no condition is known to hold.
-		j.facts = policy.Facts{Role: standing.Role, Effect: g.Rules.Effect(t)}
-		if rule := g.Rules[t.Name]; rule.When == nil {
-			rule.Apply(&j.facts, nil)
-		}
+// reviewComputed goes by the arguments as written. Of the rules, only one with no condition is known to hold.
+func (g *Gate) reviewComputed(standing Standing, step plan.Step, t *tool.Tool) (review record.Review, err error) {
+	j := g.judge(standing, t, step.Args)
+	j.facts = policy.Facts{Role: standing.Role, Effect: j.facts.Effect}
+	if rule := g.Rules[t.Name]; rule.When == nil {
+		rule.Apply(&j.facts, nil)
 	}
+	if step.Unattended {
+		j.facts.Consent, j.facts.Second, review.Bindings = policy.Signed, true, []record.Digest{j.loose}
+	}
+	review.Effect = record.EffectRead
+	err = weigh(&review, standing, step, j)
+	return review, err
+}
+
+// weigh adds one of a step's calls to its review.
+func weigh(review *record.Review, standing Standing, step plan.Step, j judgement) error {
 	j.facts.Mode, j.facts.Level, j.facts.Offered = record.ModeExecute, RunLevel.AtMost(standing.Ceiling), true
 	verdict := policy.Decide(j.facts)
-	if verdict.Action == policy.Deny {
-		return record.Review{}, errors.New(verdict.Reason)
+	switch {
+	case verdict.Action == policy.Deny:
+		return errors.New(verdict.Reason)
+	case step.Until != nil && j.facts.Effect != record.EffectRead:
+		return errNotPollable
 	}
-	return record.Review{
-		Effect: j.facts.Effect, Binding: j.binding, Scripts: j.scripts, Asks: verdict.Action == policy.Ask, Approval: j.facts.Approval,
-	}, nil
-}
-
-// Offer stores the plan and shows it for signing, in place of any version of it still on offer.
-func (p *Proposal) Offer(tx *storage.Tx, requester record.UserID) (c record.Checkpoint, err error) {
-	stored, err := tx.AddPlan(p.plan.Name, p.plan.Normal(), requester)
-	if err != nil {
-		return c, err
+	if effects := record.Effects(); slices.Index(effects, j.facts.Effect) > slices.Index(effects, review.Effect) {
+		review.Effect = j.facts.Effect
 	}
-	earlier, err := tx.Offers(tx.Context(), tx.Conversation().ID)
-	if err != nil {
-		return c, err
+	if review.Approval != record.ApprovalTwoPerson {
+		review.Approval = cmp.Or(j.facts.Approval, review.Approval)
 	}
-	c = record.Checkpoint{
-		Kind: record.AskSignature, Requester: requester, Authors: []record.UserID{stored.Author},
-		Offer: &record.Offer{Plan: stored.Digest, Name: stored.Name, Version: stored.Version, Inputs: p.inputs, Steps: p.steps},
+	review.Asks = review.Asks || verdict.Action == policy.Ask || step.Confirm
+	if review.Scripts == nil {
+		review.Scripts = j.scripts
 	}
-	c.TwoPerson = slices.ContainsFunc(p.steps, func(step record.Review) bool { return step.Approval == record.ApprovalTwoPerson })
-	if i := slices.IndexFunc(earlier, func(e record.Checkpoint) bool { return e.Offer.Name == stored.Name }); i >= 0 {
-		older := earlier[i]
-		// Whoever wrote a version has written part of those that follow from it.
-		c.Authors = slices.Compact(slices.Sorted(slices.Values(append(c.Authors, older.Authors...))))
-		if older.State.Open() {
-			older.Reason = "Replaced by a newer card."
-			if err := tx.MoveCheckpoint(&older, record.Cancelled); err != nil {
-				return c, err
-			}
-		}
-	}
-	err = tx.AddCheckpoint(&c)
-	return c, err
+	maps.Copy(review.Scripts, j.scripts)
+	return nil
 }
 
 // Allows reports whether the call would run in chat mode with nobody asked. It
@@ -129,14 +129,4 @@ func (g *Gate) Allows(standing Standing, name record.ToolName, args tool.Args) b
 	facts := g.judge(standing, t, args).facts
 	facts.Mode, facts.Level, facts.Offered = record.ModeChat, record.LevelManual, true
 	return policy.Decide(facts).Action == policy.Run
-}
-
-// RunOf is the run that a signature at c would start. It fails, in words for a
-// person, if the plan's tools are no longer those that were shown. The standing
-// is the requester's: signing lends no rights.
-func (g *Gate) RunOf(standing Standing, c record.Checkpoint, p *plan.Plan) (record.Task, error) {
-	return record.Task{
-		Kind: record.Run, Actor: c.Requester, Authors: c.Authors, Signature: c.ID,
-		Mode: record.ModeExecute, Level: RunLevel, Tools: p.Tools,
-	}, g.checkPins(standing, p)
 }

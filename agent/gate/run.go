@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
@@ -15,6 +19,8 @@ import (
 
 // maxAttempts is how often a read is started before being cut off counts as failing.
 const maxAttempts = 3
+
+var errTimeout = errors.New("it ran longer than the step's timeout")
 
 func (p *passage) run(ctx context.Context) error {
 	p.call.Attempts++
@@ -30,8 +36,10 @@ func (p *passage) run(ctx context.Context) error {
 
 	ctx = context.WithoutCancel(ctx) // what has happened is recorded, even while shutting down
 	switch {
+	case errors.Is(err, errTimeout) && p.call.Effect == record.EffectRead: // the plan says whether to try again
+		return p.end(ctx, record.Failed, fmt.Sprintf("It took longer than %s.", plan.Spell(p.step.Timeout)))
 	case errors.Is(err, tool.ErrCutOff):
-		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.CutOff(tx, &p.task, &p.call, err.Error()) })
+		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.CutOff(tx, p.task, &p.call, err.Error()) })
 	case err != nil:
 		return p.end(ctx, record.Failed, err.Error())
 	case outcome.Output != nil:
@@ -54,8 +62,19 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 			err = fmt.Errorf("%w: the tool crashed: %v", tool.ErrCutOff, cause)
 		}
 	}()
+	if p.step.Timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, p.step.Timeout, errTimeout)
+		defer cancel()
+		defer func() {
+			if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
+				err = fmt.Errorf("%w: %w, %s", tool.ErrCutOff, errTimeout, plan.Spell(p.step.Timeout))
+			}
+		}()
+	}
 	return p.tool.Run(ctx, tool.Call{
 		Args: p.call.Args, Workspace: p.standing.Workspace, Answer: p.call.Answer, Catalog: p.Rules.Plannable(p.standing.Tools),
+		Artifacts: p.Artifacts.Of(p.lease.Conversation().Channel), Timeout: p.step.Timeout,
 	})
 }
 
@@ -65,35 +84,56 @@ func (g *Gate) Finish(t record.Task, call *record.Call, output tool.Output) func
 	fields := g.Scrubber.JSON(output.Fields)
 	stored := record.Output{Fields: fields, Excerpt: excerpt(fields)}
 	state := record.Done
-	if call.Reason = g.Scrubber.Text(output.Failure); call.Reason != "" {
+	if call.Reason = g.Scrubber.Text(failure(*call, output)); call.Reason != "" {
 		state = record.Failed
+	}
+	for _, kind := range []artifact.Kind{artifact.Table, artifact.Image} {
+		if ref := gjson.GetBytes(fields, string(kind)).Str; artifact.Ref(ref).Kind() == kind {
+			call.Artifact = ref
+		}
 	}
 	return func(tx *storage.Tx) (err error) {
 		if call.Output, err = tx.AddOutput(stored); err != nil {
 			return err
 		}
+		if artifact.Ref(call.Artifact).Kind() == artifact.Image {
+			tx.Show(call.FileCard())
+		}
 		return tx.MoveCall(t, call, state)
 	}
 }
 
+// failure says why a call counts as failed. Its step's expect has the last word.
+func failure(call record.Call, output tool.Output) string {
+	if call.Step == nil || call.Step.Expect == nil {
+		return output.Failure
+	}
+	for _, field := range record.CodeFields() {
+		switch code := gjson.GetBytes(output.Fields, field); {
+		case code.Type != gjson.Number:
+		case slices.Contains(call.Step.Expect, int(code.Int())):
+			return ""
+		default:
+			return fmt.Sprintf("Its %s is %s, and the step expects one of %v.", field, code.Raw, call.Step.Expect)
+		}
+	}
+	return output.Failure
+}
+
 // CutOff deals with a running call whose end was not seen. A read is tried again.
-// The outcome of anything else is unknown, and its task waits for a person.
-func (g *Gate) CutOff(tx *storage.Tx, t *record.Task, call *record.Call, cause string) error {
+// The outcome of anything else is unknown, and a person is asked.
+func (g *Gate) CutOff(tx *storage.Tx, t record.Task, call *record.Call, cause string) error {
 	call.Reason = g.Scrubber.Text(cause)
 	if call.Effect == record.EffectRead {
 		if call.Attempts < maxAttempts {
-			return tx.MoveCall(*t, call, record.Ready)
+			return tx.MoveCall(t, call, record.Ready)
 		}
-		return tx.MoveCall(*t, call, record.Failed)
+		return tx.MoveCall(t, call, record.Failed)
 	}
-	if err := tx.MoveCall(*t, call, record.Unknown); err != nil {
+	if err := tx.MoveCall(t, call, record.Unknown); err != nil {
 		return err
 	}
-	if err := g.ask(tx, *t, *call, record.Checkpoint{Kind: record.AskUnknown, Text: call.Reason}); err != nil {
-		return err
-	}
-	t.SetApart()
-	return tx.MoveTask(t, record.Waiting)
+	return g.ask(tx, t, *call, record.Checkpoint{Kind: record.AskUnknown, Text: call.Reason})
 }
 
 // spawn starts a subagent with its parent's actor, mode and level, and its tools but for the one that spawns.
@@ -118,7 +158,7 @@ func (p *passage) offer(ctx context.Context, normal []byte) error {
 	if err != nil {
 		return p.end(ctx, record.Failed, err.Error())
 	}
-	proposal, err := p.Review(p.standing, submitted, nil)
+	proposal, err := p.Review(p.standing, submitted, nil, record.Manner{})
 	if err != nil {
 		return p.end(ctx, record.Failed, err.Error())
 	}

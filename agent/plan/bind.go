@@ -118,3 +118,11 @@ func (t Type) convert(n *document.Node) *document.Node {
 	}
 	return nil
 }
+
+// Lacks reports whether some input has neither a typed value nor a default.
+func (p *Plan) Lacks(typed map[string]string) bool {
+	return slices.ContainsFunc(p.Inputs, func(in Input) bool {
+		_, given := typed[in.Name]
+		return !given && in.Default == nil
+	})
+}

@@ -38,7 +38,7 @@ func (r *reader) call(c document.Cursor, step *Step) {
 	for name, arg := range args.Fields {
 		checkKey(arg, name)
 		if !slices.Contains(code, name) {
-			eachText(arg, func(c document.Cursor) { r.template(c, step, open) })
+			eachText(arg, func(c document.Cursor) { r.template(c, step, step.args, open) })
 			continue
 		}
 		if bytes.Contains(arg.Node.JSON(), []byte("${")) {
@@ -55,7 +55,6 @@ func (r *reader) call(c document.Cursor, step *Step) {
 	step.args.root.Sort()
 	step.Args = step.args.root.JSON()
 	slices.Sort(step.verbatim)
-	step.needs = slices.Compact(slices.Sorted(slices.Values(step.needs)))
 }
 
 // tool finds and pins the named tool. It is nil in a stored plan.
@@ -103,7 +102,7 @@ func checkKey(c document.Cursor, key string) {
 }
 
 // template compiles the text at c, and adds it to open if its value is not known yet.
-func (r *reader) template(c document.Cursor, step *Step, open map[*document.Node]bool) {
+func (r *reader) template(c document.Cursor, step *Step, into arguments, open map[*document.Node]bool) {
 	if braced := r.inDoubleBraces(c.Node.Text); braced != "" && !r.stored {
 		c.Fail(`{{…}} is not expanded; write ${%s}. For the characters "{{" themselves, write ${"{{"}`, braced)
 	}
@@ -116,9 +115,9 @@ func (r *reader) template(c document.Cursor, step *Step, open map[*document.Node
 		c.Fail("%v%s", err, escapeHint)
 		return
 	}
-	step.args.templates[c.Node] = t
+	into.templates[c.Node] = t
 	for _, e := range t.Expressions {
-		step.needs = append(step.needs, r.checkReferences(c, e)...)
+		step.Computed = r.checkReferences(c, e) || step.Computed
 	}
 }
 

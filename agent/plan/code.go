@@ -46,9 +46,9 @@ func (r *reader) namesValue(span string, env map[string]bool) bool {
 		leads, name, dotted := match[1][0] == '{', match[2], match[3] != ""
 		_, isStep := r.position[StepID(name)]
 		switch {
-		case dotted && (isStep || name == inputsName || name == "steps"):
+		case dotted && (isStep || name == inputsName || name == "steps" || name == r.item || fieldsOf[name] != nil):
 			return true
-		case leads && !env[name] && (isStep || name == inputsName || r.result.input(name) != nil):
+		case leads && !env[name] && (isStep || name == inputsName || name == r.item || r.result.input(name) != nil):
 			return true
 		}
 	}

@@ -7,9 +7,15 @@ package plan
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/reprise/reprise/agent/plan/expression"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
@@ -21,6 +27,7 @@ const (
 	MaxBytes  = document.MaxBytes // of the source, and of the normal form
 	MaxSteps  = 2000
 	MaxInputs = 100
+	MaxItems  = 10_000 // of one for_each
 )
 
 // Plan is a valid plan, from [Parse] or [Load]. It must not be changed.
@@ -28,25 +35,23 @@ type Plan struct {
 	Name        string
 	Description string
 	Inputs      []Input // by name
-	Steps       []Step
+	Steps       []Step  // the first Main are its steps, and the rest its on_failure
+	Main        int
 	Tools       map[record.ToolName]record.Digest
 
-	normal []byte
+	lock, report text
+	normal       []byte
 }
 
-// StepID names a step within its plan.
-type StepID string
+// text is a string that may hold ${…}. The zero text is absent.
+type text struct {
+	source   string
+	template *expression.Template
+}
 
-// Step is one call of a tool.
-type Step struct {
-	ID    StepID
-	Title string
-	Tool  record.ToolName
-	Args  json.RawMessage // with each ${…} as it was written
-
-	args     arguments
-	verbatim []string // the arguments that are code and hold a "${"
-	needs    []StepID
+// NeedsModel reports whether the plan has an agent step.
+func (p *Plan) NeedsModel() bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind == Agent })
 }
 
 // Parse reads a plan in YAML or JSON, checks it against tools and pins them. Its
@@ -93,4 +98,15 @@ func (p *Plan) YAML() string {
 		return text
 	}
 	return string(tree.JSON()) // which is YAML too, and within the limit
+}
+
+// Diff shows what has changed since an older version.
+func (p *Plan) Diff(older *Plan) string {
+	_, diff, _ := strings.Cut(udiff.Unified("old", "new", older.YAML(), p.YAML()), "+++ new\n")
+	for _, name := range slices.Sorted(maps.Keys(p.Tools)) {
+		if pin, used := older.Tools[name]; used && pin != p.Tools[name] {
+			diff += fmt.Sprintf("! the definition of %s has changed\n", name)
+		}
+	}
+	return strings.TrimRight(diff, "\n")
 }

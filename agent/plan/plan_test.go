@@ -3,9 +3,9 @@ package plan_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +105,29 @@ func TestLoadTakesOnlyANormalForm(t *testing.T) {
 	}
 }
 
+func values(inputs []byte, outputs map[plan.StepID]json.RawMessage) *plan.Values {
+	return plan.NewValues(inputs, func(name string, _ bool) (json.RawMessage, error) {
+		if output := outputs[plan.StepID(name)]; output != nil {
+			return output, nil
+		}
+		return nil, errors.New("step " + name + " has no output")
+	})
+}
+
+func TestValuesAreEscapedForTheirPlaceInAURL(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://h/${inputs.v}?q=${inputs.v}": "https://h/a%20b%2F%3F&@?q=a%20b%2F%3F%26%40",
+		"${inputs.base}/x/${inputs.v}":        "http://h:1/p/x/a%20b%2F%3F&@",
+		"https://${inputs.v}.example/":        "cannot be part of a host name",
+		"https://h/a/${inputs.up}/b":          "another path",
+	} {
+		step := parse(t, "name: p\ninputs: {v: {}, base: {}, up: {}}\nsteps: [{id: a, tool: open, args: {url: '"+url+"'}}]").Steps[0]
+		if got, err := step.Resolve(values([]byte(`{"v":"a b/?&@","base":"http://h:1/p","up":".."}`), nil)); !strings.Contains(fmt.Sprint(string(got), err), want) {
+			t.Errorf("%s gave %s, %v", url, got, err)
+		}
+	}
+}
+
 func TestResolve(t *testing.T) {
 	p := roundTrip(t, parse(t, release(t)))
 	inputs, err := p.Bind(map[string]string{"lines": "12345678901234567890"})
@@ -121,13 +144,13 @@ func TestResolve(t *testing.T) {
 		{[]plan.StepID{"tag"}, `{"content":"${kept} origin: 0","path":"NOTES"}`},
 	} {
 		step := p.Steps[i]
-		if got, err := step.Resolve(inputs, outputs); err != nil || string(got) != want.args || !slices.Equal(step.Needs(), want.needs) {
-			t.Errorf("%s needs %v and gives %s, %v; want %v", step.ID, step.Needs(), got, err, want)
+		if got, err := step.Resolve(values(inputs, outputs)); err != nil || string(got) != want.args || step.Computed != (want.needs != nil) {
+			t.Errorf("%s needs %v and gives %s, %v; want %v", step.ID, step.Computed, got, err, want)
 		}
 	}
 	for output, want := range map[string]string{"": "has no output", "{": "cannot be read", "{}": `no field "exit_code"`} {
 		outputs["tag"] = json.RawMessage(output)
-		if _, err := p.Steps[2].Resolve(inputs, outputs); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := p.Steps[2].Resolve(values(inputs, outputs)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("with output %q: %v", output, err)
 		}
 	}
@@ -140,7 +163,7 @@ func TestNeeds(t *testing.T) {
 		"sortBy([], #, a.x)": true, "let a = a; a": true, "(let a = 1; a) + a": true, "let a = 1; a": false, "inputs.a": false, `"a"`: false,
 	} {
 		p := parse(t, "name: p\ninputs: {a: }\nsteps:\n- {id: a, tool: open}\n- {id: b, tool: open, args: {v: ['${"+source+"}']}}")
-		if got := roundTrip(t, p).Steps[1].Needs(); len(got) > 0 != needed {
+		if got := roundTrip(t, p).Steps[1].Computed; got != needed {
 			t.Errorf("%s needs %v", source, got)
 		}
 	}
@@ -218,7 +241,7 @@ func BenchmarkResolve(b *testing.B) {
 		outputs := map[plan.StepID]json.RawMessage{"s0": fmt.Appendf(nil, `{"stdout":%q}`, strings.Repeat("some text\n", size/10))}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := step.Resolve(nil, outputs); err != nil {
+				if _, err := step.Resolve(values(nil, outputs)); err != nil {
 					b.Fatal(err)
 				}
 			}

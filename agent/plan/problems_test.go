@@ -15,24 +15,37 @@ const (
 
 // badSteps each have one problem, on line 6.
 var badSteps = map[string]string{
-	`just text`:                                             "steps[2]: must be an object, not text; its keys are: id, title, tool, args",
-	`{tool: open}`:                                          "give the step an id",
-	`{id: 1, tool: open}`:                                   "give the step an id",
-	`{id: conf, tool: open}`:                                `an earlier step is also called "conf"`,
-	`{id: run, tool: open}`:                                 "such as run_step",
-	`{id: s}`:                                               "name the tool",
-	`{id: s, tool: raed_file}`:                              `did you mean "read_file"`,
-	`{id: s, tool: kubectl}`:                                "the tools are: edit_file, find_files",
-	`{id: s, tool: open, arg: {}}`:                          `step s: unknown key "arg" (did you mean "args"?)`,
-	`{id: s, tool: open, verbatim: [v]}`:                    `unknown key "verbatim"`,
-	`{id: s, tool: open, args: "{}"}`:                       "must be an object, not text",
-	`{id: s, tool: open, confirm: true}`:                    `does not support "confirm"`,
-	`{id: s, wait: 5m}`:                                     `does not support "wait"`,
-	`{id: s, tool: read_file}`:                              `argument "path" is missing`,
-	`{id: s, tool: read_file, args: {path: 7}}`:             "must be text, not 7; put it in quotes",
-	`{id: s, tool: read_file, args: {path: "${inputs.n}"}}`: "write ${string(…)}",
-	`{id: s, tool: read_file, args: {path: a, end_line: "1${inputs.n}"}}`: "must be a whole number, not text",
-	`{id: s, tool: read_file, args: {path: "${conf.text}", lines: 2}}`:    `unknown argument "lines"`,
+	`just text`:                          "steps[2]: must be an object, not text; its keys are: id, title, tool, args",
+	`{tool: open}`:                       "give the step an id",
+	`{id: 1, tool: open}`:                "give the step an id",
+	`{id: conf, tool: open}`:             `an earlier step is also called "conf"`,
+	`{id: run, tool: open}`:              "such as run_step",
+	`{id: s}`:                            "name the tool",
+	`{id: s, tool: raed_file}`:           `did you mean "read_file"`,
+	`{id: s, tool: kubectl}`:             "the tools are: edit_file, find_files",
+	`{id: s, tool: open, arg: {}}`:       `step s: unknown key "arg" (did you mean "args"?)`,
+	`{id: s, tool: open, verbatim: [v]}`: `unknown key "verbatim"`,
+	`{id: s, tool: open, args: "{}"}`:    "must be an object, not text",
+	`{id: s, tool: open, confirm: true, unattended: true}`: "contradicts confirm",
+	`{id: s, wait: 5}`:                                                     "a time with its unit",
+	`{id: s, wait: 5m, tool: open}`:                                        "just one of",
+	`{id: s, wait: 5m, retry: 2}`:                                          "does not go with wait",
+	`{id: s, check: "${conf.ok} == true"}`:                                 "as one expression",
+	`{id: s, check: conf.okk}`:                                             `did you mean "ok"`,
+	`{id: s, check: failure.step == "a"}`:                                  "only the steps under on_failure",
+	`{id: s, check: item > 1}`:                                             "a step with for_each",
+	`{id: s, tool: open, for_each: "a, b"}`:                                "must be a list",
+	`{id: s, tool: open, for_each: [1], item: conf}`:                       "that no step has",
+	`{id: s, tool: open, concurrency: 2}`:                                  "needs for_each",
+	`{id: s, tool: open, retry: 21}`:                                       "at most 20",
+	`{id: s, tool: open, on_error: contine}`:                               "continue",
+	`{id: s, tool: shell, args: {command: x}, expect: ok}`:                 "such as [0, 1]",
+	`{id: s, tool: shell, for_each: [a], args: {command: "echo ${item}"}}`: "pass the value in env",
+	`{id: s, tool: read_file}`:                                             `argument "path" is missing`,
+	`{id: s, tool: read_file, args: {path: 7}}`:                            "must be text, not 7; put it in quotes",
+	`{id: s, tool: read_file, args: {path: "${inputs.n}"}}`:                "write ${string(…)}",
+	`{id: s, tool: read_file, args: {path: a, end_line: "1${inputs.n}"}}`:  "must be a whole number, not text",
+	`{id: s, tool: read_file, args: {path: "${conf.text}", lines: 2}}`:     `unknown argument "lines"`,
 
 	`{id: s, tool: open, args: {v: "${later.text}"}}`:        "step later has not run by then",
 	`{id: s, tool: open, args: {v: "${s.text}"}}`:            "step s has not run by then",
@@ -77,7 +90,7 @@ func TestCodeKeepsItsOwnBraces(t *testing.T) {
 	} {
 		p := parse(t, before+`{id: s, tool: shell, args: {command: '`+command+`', env: {region: "${inputs.region}"}}}`)
 		want := `{"command":"` + command + `","env":{"region":"eu"}}`
-		if got, err := roundTrip(t, p).Steps[2].Resolve([]byte(`{"region":"eu"}`), nil); err != nil || string(got) != want {
+		if got, err := roundTrip(t, p).Steps[2].Resolve(values([]byte(`{"region":"eu"}`), nil)); err != nil || string(got) != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	}
@@ -93,7 +106,7 @@ func TestBadPlans(t *testing.T) {
 		"name: My plan" + steps:                 "give the plan a name",
 		"name: p":                               "at least one step",
 		"name: p\nsteps: {id: s}":               "at least one step",
-		"name: p\non_failure: []" + steps:       `does not support "on_failure"`,
+		"name: p\nlock: ${run.id}" + steps:      "can use only inputs",
 		"name: p\ntools: {open: x}" + steps:     `unknown key "tools"`,
 		"name: p\ninputs: [a]" + steps:          "must map each name",
 		"name: p\ninputs: {a-b: }" + steps:      "give the input a name",
@@ -155,8 +168,8 @@ func FuzzParse(f *testing.F) {
 		loaded := roundTrip(t, p)
 		inputs, _ := p.Bind(nil)
 		for i, step := range p.Steps {
-			want, _ := step.Resolve(inputs, nil)
-			if got, _ := loaded.Steps[i].Resolve(inputs, nil); string(got) != string(want) {
+			want, _ := step.Resolve(values(inputs, nil))
+			if got, _ := loaded.Steps[i].Resolve(values(inputs, nil)); string(got) != string(want) {
 				t.Errorf("parsed, it gives %s; loaded, %s", want, got)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"
@@ -25,26 +26,13 @@ var (
 	// reserved words mean something else in an expression.
 	reserved = strings.Fields("inputs item run failure true false nil let if else in not and or matches contains startsWith endsWith")
 
-	planKeys = keys{
-		known:       []string{"name", "description", "inputs", "steps"},
-		pinned:      "tools",
-		unsupported: []string{"on_failure", "lock", "report", "files"},
-	}
-	stepKeys = keys{
-		known:  []string{"id", "title", "tool", "args"},
-		pinned: "verbatim",
-		unsupported: slices.Concat(otherKinds, []string{
-			"if", "for_each", "item", "concurrency", "retry", "timeout", "confirm", "on_error", "until", "every", "expect", "unattended",
-		}),
-	}
-	otherKinds = []string{"check", "wait", "agent"}
+	planKeys = keys{known: []string{"name", "description", "inputs", "lock", "steps", "on_failure", "report"}, pinned: "tools"}
 )
 
 // keys are those of one kind of object.
 type keys struct {
-	known       []string
-	pinned      string   // only the normal form has it
-	unsupported []string // part of the format, but nothing here can run them
+	known  []string
+	pinned string // only the normal form has it
 }
 
 // reader builds a plan from a document, noting each problem and going on.
@@ -55,6 +43,9 @@ type reader struct {
 
 	result   Plan
 	position map[StepID]int // of every step, those not yet read included
+	item     string         // the name of the for_each item that is in scope
+	polling  bool           // an until is being read
+	rollback bool           // on_failure is being read
 }
 
 func (r *reader) plan(root *document.Node) (*Plan, error) {
@@ -70,10 +61,18 @@ func (r *reader) plan(root *document.Node) (*Plan, error) {
 	p.Description = prose(c.Key("description"), maxDescription)
 	p.Inputs = r.inputs(c.Key("inputs"))
 	p.Tools = map[record.ToolName]record.Digest{}
-	r.steps(c.Key("steps"))
+	r.steps(c)
+	p.lock = r.text(c.Key("lock"), func(c document.Cursor, e *expression.Expression) {
+		if r.checkReferences(c, e) {
+			c.Fail("%s: a lock is taken before any step runs, so it can use only inputs", e)
+		}
+	})
+	p.report = r.text(c.Key("report"), func(c document.Cursor, e *expression.Expression) { r.checkReferences(c, e) })
 	if r.stored {
 		for _, step := range p.Steps {
-			p.Tools[step.Tool] = record.Digest(c.Key(planKeys.pinned).Key(string(step.Tool)).Text())
+			if step.Kind == Tool {
+				p.Tools[step.Tool] = record.Digest(c.Key(planKeys.pinned).Key(string(step.Tool)).Text())
+			}
 		}
 	}
 	if err := r.Err(); err != nil {
@@ -86,15 +85,9 @@ func (r *reader) plan(root *document.Node) (*Plan, error) {
 
 // object checks the keys at c, and reports whether it is an object.
 func (r *reader) object(c document.Cursor, k keys) bool {
-	if c.Given() && c.Node.Kind == document.Object {
+	if r.stored && c.Given() {
 		rest := *c.Node
-		rest.Fields = slices.DeleteFunc(slices.Clone(rest.Fields), func(f document.Field) bool {
-			if slices.Contains(k.unsupported, f.Key) {
-				r.Add(f.Line, c.Where, "this version of Reprise does not support %q; use only: %s", f.Key, document.Join(k.known))
-				return true
-			}
-			return r.stored && f.Key == k.pinned
-		})
+		rest.Fields = slices.DeleteFunc(slices.Clone(rest.Fields), func(f document.Field) bool { return f.Key == k.pinned })
 		c.Node = &rest
 	}
 	return c.Object(k.known...)
@@ -108,47 +101,48 @@ func prose(c document.Cursor, limit int) string {
 	return text
 }
 
-func (r *reader) steps(list document.Cursor) {
-	if !list.Given() || len(list.Node.Items) == 0 {
-		list.Fail(`must be a list of at least one step, each starting with "- id:"`)
+func (r *reader) text(c document.Cursor, check func(document.Cursor, *expression.Expression)) (t text) {
+	if t.source = strings.TrimSpace(c.Text()); t.source == "" {
+		return t
+	}
+	var err error
+	if t.template, err = expression.ParseTemplate(t.source); err != nil {
+		c.Fail("%v%s", err, escapeHint)
+		return t
+	}
+	for _, e := range t.template.Expressions {
+		check(c, e)
+	}
+	return t
+}
+
+func (r *reader) steps(c document.Cursor) {
+	main, rollback := c.Key("steps"), c.Key("on_failure")
+	if !main.Given() || len(main.Node.Items) == 0 {
+		main.Fail(`must be a list of at least one step, each starting with "- id:"`)
 		return
 	}
-	if len(list.Node.Items) > MaxSteps {
-		list.Fail("there are more than %d; split the plan", MaxSteps)
+	all := main.Node.Items
+	if r.result.Main = len(all); rollback.Is(document.List) {
+		all = slices.Concat(all, rollback.Node.Items)
+	}
+	if len(all) > MaxSteps {
+		main.Fail("there are more than %d; split the plan", MaxSteps)
 		return
 	}
 	r.position = map[StepID]int{}
-	for i, n := range slices.Backward(list.Node.Items) {
+	for i, n := range slices.Backward(all) {
 		if id := n.Get("id"); id != nil && stepID.MatchString(id.Text) {
 			r.position[StepID(id.Text)] = i
 		}
 	}
-	for _, c := range list.Items {
+	for _, c := range main.Items {
 		r.result.Steps = append(r.result.Steps, r.step(c))
 	}
-}
-
-func (r *reader) step(c document.Cursor) (step Step) {
-	id := c.Key("id")
-	step.ID = StepID(id.Text())
-	first, valid := r.position[step.ID]
-	if valid {
-		c.Where = "step " + string(step.ID)
+	if r.rollback = true; len(all) > r.result.Main {
+		for _, c := range rollback.Items {
+			r.result.Steps = append(r.result.Steps, r.step(c))
+		}
 	}
-	if !r.object(c, stepKeys) && c.Given() {
-		return step
-	}
-	switch {
-	case !valid:
-		id.Fail("give the step an id such as read_config: a letter, then up to 63 letters, digits and underscores")
-	case slices.Contains(reserved, string(step.ID)):
-		id.Fail("%q means something else in ${…}; choose another id, such as %[1]s_step", step.ID)
-	case first != len(r.result.Steps):
-		id.Fail("an earlier step is also called %q; give each its own id", step.ID)
-	}
-	step.Title = strings.Join(strings.Fields(prose(c.Key("title"), maxTitle)), " ")
-	if !slices.ContainsFunc(otherKinds, func(kind string) bool { return c.Key(kind).Given() }) {
-		r.call(c, &step)
-	}
-	return step
+	r.rollback = false
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,11 @@ import (
 
 const (
 	inputsName = "inputs"
-	escapeHint = `. For the characters "${" themselves, write "$${"`
+	itemName   = "item"
+	// RunName and FailureName are the names under which expressions see the run and what made it fail.
+	RunName     = "run"
+	FailureName = "failure"
+	escapeHint  = `. For the characters "${" themselves, write "$${"`
 )
 
 var (
@@ -20,37 +25,56 @@ var (
 	doubleBraces = regexp.MustCompile(`\$?\{\{\s*(\w+)\.(\w+)\s*\}\}`)
 )
 
-// checkReferences checks the names in an expression of the step being read, and returns the steps among them.
-func (r *reader) checkReferences(c document.Cursor, e *expression.Expression) (needs []StepID) {
+// fieldsOf lists the fields of the values that are neither inputs nor steps.
+var fieldsOf = map[string][]string{RunName: {"id", "scheduled_at", "last_success_at"}, FailureName: {"step", "error"}}
+
+// checkReferences checks the names in an expression, and reports whether any has no value until the plan runs.
+func (r *reader) checkReferences(c document.Cursor, e *expression.Expression) (computed bool) {
 	for _, ref := range e.References {
 		position, isStep := r.position[StepID(ref.Name)]
+		fields := fieldsOf[ref.Name]
 		switch {
-		case r.Full():
+		case r.Full(), ref.Name == r.item:
+			continue
 		case ref.Name == inputsName:
 			if ref.Field != "" && r.result.input(ref.Field) == nil {
 				c.Fail("%s: there is no input %s%s", e, document.Quote(ref.Field), r.inputHint(ref.Field))
 			}
+			continue
+		case ref.Name == FailureName && !r.rollback:
+			c.Fail("%s: only the steps under on_failure can use failure", e)
+		case fields != nil:
 		case !isStep:
 			c.Fail("%s: %s is not a step%s", e, document.Quote(ref.Name), r.nameHint(e, ref))
-			return needs // the other names are likely part of the same slip
+			return true // the other names are likely part of the same slip
 		case position >= len(r.result.Steps):
 			c.Fail("%s: step %s has not run by then; a step can use only those above it", e, ref.Name)
 		default:
-			needs = append(needs, StepID(ref.Name))
-			if fields := r.outputs(position); fields != nil && ref.Field != "" && !slices.Contains(fields, ref.Field) {
-				c.Fail("%s: the output of %s has no field %s%s", e, ref.Name, document.Quote(ref.Field), document.Alternatives(ref.Field, "its fields", fields))
-			}
+			fields = r.outputs(position)
+		}
+		if computed = true; fields != nil && ref.Field != "" && !slices.Contains(fields, ref.Field) {
+			c.Fail("%s: the output of %s has no field %s%s", e, ref.Name, document.Quote(ref.Field), document.Alternatives(ref.Field, "its fields", fields))
 		}
 	}
-	return needs
+	return computed
 }
 
 // outputs lists the output fields of an earlier step; nil if they are not known.
-func (r *reader) outputs(position int) []string {
-	if t := r.tools.Find(r.result.Steps[position].Tool); t != nil {
-		return t.Outputs
+func (r *reader) outputs(position int) (fields []string) {
+	switch step := r.result.Steps[position]; {
+	case step.Item != "" && (!r.polling || position < len(r.result.Steps)-1):
+		fields = []string{"items"}
+	case step.Kind == Agent:
+		fields = []string{"text"}
+	case step.Kind == Check, step.Kind == Wait:
+	default:
+		t := r.tools.Find(step.Tool)
+		if t == nil || t.Outputs == nil {
+			return nil
+		}
+		fields = t.Outputs
 	}
-	return nil
+	return slices.Concat(fields, []string{"ok", "error"})
 }
 
 func (r *reader) inputHint(name string) string {
@@ -72,6 +96,9 @@ func (r *reader) nameHint(e *expression.Expression, ref expression.Reference) st
 	}
 	if r.result.input(ref.Name) != nil {
 		return "; write inputs." + ref.Name
+	}
+	if ref.Name == itemName {
+		return "; " + cmp.Or(r.item, itemName) + " is what a step with for_each calls each item"
 	}
 	if ref.Name == "null" {
 		return "; write nil"

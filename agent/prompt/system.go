@@ -44,7 +44,7 @@ func System(mode record.Mode, offered, plannable tool.Catalog) string {
 	b.WriteString(common + planMode + "\n\nSteps can use your read tools and these, which you cannot call now:")
 	for _, t := range plannable {
 		if offered.Find(t.Name) == nil {
-			fmt.Fprintf(&b, "\n- %s: %s Arguments: %s", t.Name, strings.Join(strings.Fields(t.Description), " "), t.Schema)
+			fmt.Fprintf(&b, "\n- %s: %s Arguments: %s", t.Name, strings.Join(strings.Fields(t.Description+hint(t)), " "), t.Schema)
 		}
 	}
 	return b.String() + outputs(plannable)
@@ -62,11 +62,13 @@ func outputs(tools tool.Catalog) string {
 	return b.String() + " other tools: text, and json if their results have it."
 }
 
+func hint(t *tool.Tool) string { return strings.TrimRight(" "+t.Hint, " ") }
+
 // Tools describes tools to a model.
 func Tools(tools tool.Catalog) []model.Tool {
 	described := make([]model.Tool, len(tools))
 	for i, t := range tools {
-		described[i] = model.Tool{Name: string(t.Name), Description: t.Description, Schema: t.Schema}
+		described[i] = model.Tool{Name: string(t.Name), Description: t.Description + hint(t), Schema: t.Schema}
 	}
 	return described
 }

@@ -1,105 +1,129 @@
 // Package replay drives a task with a signed plan, and no model.
+//
+// Every try of every item of a step is one call, checks, waits and skips included.
+// So a run's calls alone say where it stands, and it can go on from them after a restart.
 package replay
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
-// Offered loads the plan that c offers.
-func Offered(ctx context.Context, r storage.Reader, channel record.ChannelID, c record.Checkpoint) (*plan.Plan, error) {
-	stored, err := r.Plan(ctx, channel, c.Offer.Plan)
-	if err != nil {
-		return nil, fmt.Errorf("load plan %s: %w", c.Offer.Name, err)
+// Drivers returns what makes the driver of each run.
+func Drivers(artifacts artifact.Stores) func(task.Scene) task.Driver {
+	return func(scene task.Scene) task.Driver {
+		channel := scene.Lease.Conversation().Channel
+		return &driver{records: Records{scene.Lease.Reader, channel, artifacts.Of(channel)}}
 	}
-	return plan.Load(stored.Normal)
 }
-
-// Driver returns the driver of one run. Each step is one call, made in order.
-func Driver(scene task.Scene) task.Driver { return &driver{lease: scene.Lease} }
 
 type driver struct {
-	lease     *storage.Lease
-	signature record.Checkpoint
-	plan      *plan.Plan
-	position  map[plan.StepID]int
+	records Records
+	*Progress
+	seen int      // calls
+	step *stepper // the one in hand
 }
 
-func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (task.Move, error) {
-	if err := d.load(ctx, t); errors.Is(err, storage.ErrAltered) {
-		return d.end(record.Failed, "The stored plan no longer matches what was signed."), nil
-	} else if err != nil {
+func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (move task.Move, err error) {
+	if d.Progress == nil {
+		if d.Progress, err = d.records.inherited(ctx, t); errors.Is(err, storage.ErrAltered) {
+			return ending(t, record.Failed, "The stored plan no longer matches what was signed."), nil
+		} else if err != nil {
+			return move, err
+		}
+	}
+	d.add(calls[d.seen:])
+	d.seen = len(calls)
+
+	at := max(d.Last, 0)
+	if t.Run.Rollback {
+		at = max(at, d.Plan.Main)
+	}
+	for {
+		if d.step == nil || d.step.index != at {
+			d.step = d.newStepper(ctx, at)
+		}
+		calls, failed, err := d.step.next()
+		switch {
+		case err != nil || len(calls) > 0:
+			return task.Move{Calls: calls}, err
+		case failed && at < d.Plan.Main && d.Plan.Main < len(d.Steps) && !t.Run.Dry:
+			at = d.Plan.Main
+		case failed && at < d.Plan.Main:
+			return ending(t, record.Failed, d.cause()), nil
+		case failed:
+			return ending(t, record.Failed, fmt.Sprintf("%s The rollback did not finish: step %s %s", d.cause(), d.Plan.Steps[at].ID, fault(d.Steps[at].Telling()))), nil
+		case at+1 == d.Plan.Main:
+			return d.finish(ctx, t)
+		case at+1 == len(d.Steps):
+			return d.finishRollback(t), nil
+		default:
+			at++
+		}
+	}
+}
+
+func (d *driver) cause() string {
+	step, why := d.Failure()
+	return strings.TrimRight(fmt.Sprintf("Step %s %s", step, why), ". \n") + "."
+}
+
+// find names the first of some steps that has a call in a state.
+func (d *driver) find(from, to int, state record.State) plan.StepID {
+	for i := from; i < to; i++ {
+		if d.Steps[i].Count(state) > 0 {
+			return d.Plan.Steps[i].ID
+		}
+	}
+	return ""
+}
+
+func (d *driver) finish(ctx context.Context, t record.Task) (task.Move, error) {
+	if step := d.find(0, d.Plan.Main, record.Unknown); step != "" {
+		return ending(t, record.Unknown, fmt.Sprintf("The outcome of step %s is unknown.", step)), nil
+	}
+	report, err := d.Plan.Report(plan.NewValues(d.Signature.Offer.Inputs, d.source(ctx, &record.Call{})))
+	if _, passing := errors.AsType[*passingError](err); passing {
 		return task.Move{}, err
 	}
-	if len(calls) > 0 {
-		// A run gets past an unknown outcome only because a person said so.
-		if last := calls[len(calls)-1]; last.State != record.Done && last.State != record.Unknown {
-			return d.end(record.Failed, fmt.Sprintf("Step %s: %s. %s", last.Label, last.State, last.Reason)), nil
-		}
+	var caveat string
+	if step := d.find(0, d.Plan.Main, record.Failed); step != "" {
+		caveat = fmt.Sprintf("Step %s failed, and the run went on. ", step)
 	}
-	if len(calls) == len(d.plan.Steps) {
-		return d.finish(calls), nil
+	if err != nil && !errors.Is(err, errDry) { // the steps are done, and must not be taken for failed and repeated
+		caveat += fmt.Sprintf("The report could not be made: %v", err)
 	}
-
-	step, review := d.plan.Steps[len(calls)], d.signature.Offer.Steps[len(calls)]
-	outputs := map[plan.StepID]json.RawMessage{}
-	for _, id := range step.Needs() {
-		source := calls[d.position[id]]
-		if source.Output == "" {
-			return d.end(record.Failed, fmt.Sprintf("Step %s needs the output of %s, whose outcome is unknown.", step.ID, id)), nil
-		}
-		var err error
-		if outputs[id], err = d.lease.Output(ctx, source.Output); err != nil {
-			return task.Move{}, fmt.Errorf("read the output of step %s: %w", id, err)
-		}
-	}
-	args, err := step.Resolve(d.signature.Offer.Inputs, outputs)
-	if err != nil {
-		return d.end(record.Failed, fmt.Sprintf("Step %s: %v", step.ID, err)), nil
-	}
-	call := record.Call{Label: string(step.ID), Tool: step.Tool, Args: args}
-	if signer := d.signature.By; signer != "" && review.Binding != "" {
-		call.Consent = &record.Consent{By: signer, Binding: review.Binding, Signed: true, Second: !d.signature.Involves(signer)}
-	}
-	return task.Move{Calls: []record.Call{call}}, nil
+	move := ending(t, record.Done, strings.TrimSpace(caveat))
+	move.Report = report
+	return move, nil
 }
 
-func (d *driver) load(ctx context.Context, t record.Task) (err error) {
-	if d.plan != nil {
-		return nil
-	}
-	if d.signature, err = d.lease.Checkpoint(ctx, t.Signature); err != nil {
-		return fmt.Errorf("read the signature: %w", err)
-	}
-	if d.plan, err = Offered(ctx, d.lease.Reader, d.lease.Conversation().Channel, d.signature); err != nil {
-		return err
-	}
-	d.position = make(map[plan.StepID]int, len(d.plan.Steps))
-	for i, step := range d.plan.Steps {
-		d.position[step.ID] = i
-	}
-	return nil
-}
-
-func (d *driver) finish(calls []record.Call) task.Move {
-	for _, call := range calls {
-		if call.State == record.Unknown {
-			return d.end(record.Unknown, fmt.Sprintf("The outcome of step %s is unknown.", call.Label))
+func (d *driver) finishRollback(t record.Task) task.Move {
+	for _, state := range []record.State{record.Unknown, record.Failed} {
+		if step := d.find(d.Plan.Main, len(d.Steps), state); step != "" {
+			return ending(t, record.Failed, fmt.Sprintf("%s The rollback ran, but its step %s is %s.", d.cause(), step, state))
 		}
 	}
-	return d.end(record.Done, "")
+	if t.Run.Rollback {
+		return ending(t, record.Done, "Rolled back.")
+	}
+	return ending(t, record.Failed, d.cause()+" Rolled back.")
 }
 
-// end closes the run, with a note so that the model of a later turn knows of it.
-func (d *driver) end(state record.State, reason string) task.Move {
-	offer := d.signature.Offer
-	note := fmt.Sprintf("Plan %s v%d was executed. Result: %s. %s", offer.Name, offer.Version, state, reason)
+// ending closes a run, with a note so that the model of a later turn knows of it.
+func ending(t record.Task, state record.State, reason string) task.Move {
+	what := "executed"
+	if t.Run.Dry {
+		what = "tried as a dry run"
+	}
+	note := fmt.Sprintf("Plan %s v%d was %s. Result: %s. %s", t.Run.Name, t.Run.Version, what, state, reason)
 	return task.Move{End: state, Reason: reason, Message: &record.Message{Text: note}}
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/storage"
@@ -30,6 +31,7 @@ type Move struct {
 
 	End    record.State // set if there are no calls
 	Reason string
+	Report *record.Report
 	Offer  record.CheckpointKind // if set, what to offer once the task has ended
 }
 
@@ -49,28 +51,27 @@ type Engine struct {
 // advance works on a running task until it waits or ends.
 func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error {
 	lease, driver := scene.Lease, e.Drivers[t.Kind](scene)
+	if err := awaitLock(ctx, lease, t); err != nil {
+		return err
+	}
 	var closed []record.Call
 	for t.State == record.Running {
-		var open []record.Call
-		if t.Round > 1 {
-			latest, err := lease.Calls(ctx, t.ID, len(closed))
-			if err != nil {
-				return err
-			}
-			n := leading(latest, func(c record.Call) bool { return !c.State.Open() })
-			closed, open = append(closed, latest[:n]...), latest[n:]
-		}
-
+		var latest []record.Call
 		var err error
-		switch ready := leading(open, func(c record.Call) bool { return c.State == record.Ready }); {
-		case ready > 0:
-			var held bool
-			if held, err = e.Gate.Pass(ctx, lease, t, open[:ready]); held {
+		if t.Round > 1 {
+			if latest, err = lease.Calls(ctx, t.ID, len(closed)); err != nil {
 				return err
 			}
-		case len(open) > 0:
-			err = lease.Write(ctx, func(tx *storage.Tx) error { return park(tx, &t, open[0].ID) })
-		default:
+		}
+		if slices.ContainsFunc(latest, func(c record.Call) bool { return c.State == record.Unknown }) {
+			if err := lease.Write(ctx, func(tx *storage.Tx) error { return parkIfUnsure(tx, &t) }); err != nil || t.State != record.Running {
+				return err
+			}
+		}
+		n := leading(latest, func(c record.Call) bool { return !c.State.Open() })
+		if closed = append(closed, latest[:n]...); n < len(latest) {
+			err = e.attend(ctx, lease, &t, latest[n:])
+		} else {
 			var move Move
 			if move, err = driver.Next(ctx, t, closed); err == nil {
 				err = lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, &t, move) })
@@ -83,22 +84,26 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 	return nil
 }
 
+// attend deals with calls of which the first is open.
+func (e *Engine) attend(ctx context.Context, lease *storage.Lease, t *record.Task, calls []record.Call) error {
+	now, first := time.Now(), calls[0]
+	switch {
+	case first.State != record.Ready:
+		return lease.Write(ctx, func(tx *storage.Tx) error { return park(tx, t, first.ID) })
+	case first.Due.After(now):
+		return pause(ctx, lease, t, first.Due)
+	case first.Tool == "" && first.Step != nil: // a wait, which is over
+		return lease.Write(ctx, func(tx *storage.Tx) error { return tx.MoveCall(*t, &first, record.Done) })
+	}
+	return e.Gate.Pass(ctx, lease, *t, calls[:leading(calls, func(c record.Call) bool { return c.State == record.Ready && !c.Due.After(now) })])
+}
+
 // leading counts the calls at the front that match.
 func leading(calls []record.Call, match func(record.Call) bool) int {
 	if i := slices.IndexFunc(calls, func(c record.Call) bool { return !match(c) }); i >= 0 {
 		return i
 	}
 	return len(calls)
-}
-
-// park makes t wait on a call, unless someone has settled that call meanwhile.
-func park(tx *storage.Tx, t *record.Task, on record.CallID) error {
-	call, err := tx.Call(tx.Context(), on)
-	if err != nil || call.State != record.Waiting {
-		return err
-	}
-	t.SetApart()
-	return tx.MoveTask(t, record.Waiting)
 }
 
 func (e *Engine) commit(tx *storage.Tx, t *record.Task, move Move) error {
@@ -113,7 +118,10 @@ func (e *Engine) commit(tx *storage.Tx, t *record.Task, move Move) error {
 		}
 		return tx.NextRound(t)
 	}
-	t.Reason = move.Reason
+	if t.Reason = move.Reason; move.Report != nil {
+		run := *t.Run
+		run.Report, t.Run = move.Report, &run
+	}
 	if err := e.end(tx, t, move.End, move.Message); err != nil {
 		return err
 	}

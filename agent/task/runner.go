@@ -90,7 +90,7 @@ func (e *Engine) Recover(tx *storage.Tx) error {
 		calls, err := tx.Calls(tx.Context(), t.ID, 0)
 		for _, call := range calls {
 			if call.State == record.Running {
-				err = errors.Join(err, e.Gate.CutOff(tx, &t, &call, "Reprise was interrupted while it ran."))
+				err = errors.Join(err, e.Gate.CutOff(tx, t, &call, "Reprise was interrupted while it ran."))
 			}
 		}
 		if err != nil {

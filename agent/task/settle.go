@@ -71,7 +71,7 @@ func refuse(tx *storage.Tx, t record.Task, call record.Call, d Decision) error {
 	return nil
 }
 
-// Expire settles the checkpoints whose time has passed.
+// Expire settles the checkpoints whose time has passed, and wakes the tasks whose time has come.
 func Expire(tx *storage.Tx) error {
 	open, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
 	if err != nil {
@@ -85,5 +85,5 @@ func Expire(tx *storage.Tx) error {
 			return Expire(tx) // that may have closed others
 		}
 	}
-	return nil
+	return wake(tx)
 }

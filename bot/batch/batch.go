@@ -17,6 +17,7 @@ import (
 	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -26,6 +27,8 @@ type Job struct {
 	Settled func(context.Context) error
 	Thread  chat.Thread
 	User    record.UserID
+	Outputs bool // the result is to hold them
+	Report  bool // the run's page and bundle are to be sent
 	// Confirm asks for a signature or an approval. An error is a refusal, and says why.
 	Confirm func(context.Context) error
 }
@@ -42,9 +45,10 @@ const (
 
 // Result is what `reprise run --json` prints.
 type Result struct {
-	Status Status `json:"status"`
-	Error  string `json:"error,omitempty"`
-	Steps  []Step `json:"steps"`
+	Status Status      `json:"status"`
+	Error  string      `json:"error,omitempty"`
+	Run    record.Code `json:"-"`
+	Steps  []Step      `json:"steps"`
 }
 
 // Step is what became of one step.
@@ -74,6 +78,9 @@ func (j Job) Run(ctx context.Context, p inbox.Plan) (Result, error) {
 	}
 	result, err := j.result(lasting, c)
 	result.Error = cmp.Or(refusal, result.Error)
+	if err == nil && j.Report && result.Run != "" {
+		err = errors.Join(j.send(lasting, "report", string(result.Run)), j.Settled(lasting))
+	}
 	return result, err
 }
 
@@ -132,33 +139,38 @@ func (j Job) result(ctx context.Context, c record.Conversation) (Result, error) 
 		}
 		return result, errors.Join(err, unread)
 	}
-	p, err := replay.Offered(ctx, rows, c.Channel, offers[0])
+	records := replay.Records{Rows: rows, Channel: c.Channel, Artifacts: j.Inbox.Commands.Gate.Artifacts.Of(c.Channel)}
+	run, err := rows.RunByCode(ctx, c.Channel, offers[0].Code)
+	if errors.Is(err, storage.ErrNotFound) {
+		run = record.Task{State: record.Denied, Signature: offers[0].ID, Run: &record.Replay{}}
+	} else if err != nil {
+		return result, err
+	}
+	p, err := records.Progress(ctx, run)
 	if err != nil {
 		return result, err
 	}
-	for _, step := range p.Steps {
-		result.Steps = append(result.Steps, Step{ID: step.ID, Status: NotRun})
-	}
-	tasks, err := rows.Tasks(ctx, c.ID)
-	if err != nil || len(tasks) == 0 {
-		result.Status = Refused
-		return result, err
-	}
-	result.Status, result.Error = Status(tasks[0].State), tasks[0].Reason
-	calls, err := rows.Calls(ctx, tasks[0].ID, 0)
-	for i, call := range calls {
-		step := &result.Steps[i]
-		step.Status, step.Error = Status(call.State), call.Reason
-		if call.Output != "" {
-			if step.Output, err = rows.Output(ctx, call.Output); err != nil {
+
+	result.Status, result.Error, result.Run = Status(run.State), run.Reason, run.Run.Code
+	denied, changed := run.State == record.Denied, false
+	for i, items := range p.Steps {
+		if i >= p.Plan.Main && len(items) == 0 {
+			continue
+		}
+		call := items.Telling()
+		step := Step{ID: p.Plan.Steps[i].ID, Status: cmp.Or(Status(call.State), NotRun), Error: call.Reason}
+		if j.Outputs {
+			if step.Output, err = p.Output(ctx, i); err != nil {
 				return result, err
 			}
 		}
+		result.Steps, denied = append(result.Steps, step), denied || call.State == record.Denied
+		changed = changed || slices.ContainsFunc(items, func(c record.Call) bool {
+			return c.Attempts > 0 && (c.Effect != record.EffectRead || c.Tool == plan.Delegate)
+		})
 	}
-	// A caller may take "refused" to mean that it is safe to try again.
-	changed := slices.ContainsFunc(calls, func(c record.Call) bool { return c.Attempts > 0 && c.Effect != record.EffectRead })
-	if !changed && slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Denied }) {
+	if denied && !changed { // a caller may take "refused" to mean that it is safe to try again
 		result.Status = Refused
 	}
-	return result, err
+	return result, nil
 }

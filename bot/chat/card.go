@@ -112,6 +112,7 @@ const (
 	MarkRunning Mark = "▸"
 	MarkWaiting Mark = "…"
 	MarkDone    Mark = "✓"
+	MarkSkipped Mark = "–"
 	MarkFailed  Mark = "✗"
 	MarkUnknown Mark = "?"
 )

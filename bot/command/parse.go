@@ -44,7 +44,7 @@ func Parse(text string, addressed bool) (chat.Invocation, bool) {
 
 // CodeOf is the code of the checkpoint that an invocation decides, if any.
 func CodeOf(i chat.Invocation) record.Code {
-	if c, _ := lookUp(i.Command); !c.decides {
+	if c, _ := lookUp(i.Command); c.target == anything {
 		return ""
 	}
 	code, _ := cutCode(i.Text)
@@ -53,7 +53,7 @@ func CodeOf(i chat.Invocation) record.Code {
 
 func cutCode(text string) (record.Code, string) {
 	word, rest := cutWord(text)
-	return record.Code(strings.ToUpper(strings.Trim(word, wrapping))), rest
+	return record.Code(fmt.Sprintf("%.64s", strings.ToUpper(strings.Trim(strings.ReplaceAll(word, "\x00", ""), wrapping)))), rest
 }
 
 func cutWord(text string) (word, rest string) {
@@ -115,4 +115,14 @@ func Inputs(words []string) (map[string]string, error) {
 		inputs[name] = value
 	}
 	return inputs, nil
+}
+
+// quote writes a value so that fields reads it back.
+func quote(value string) string {
+	for _, mark := range `"'` + "`" {
+		if !strings.ContainsAny(value, closers[mark]) {
+			return string(mark) + value + string(mark)
+		}
+	}
+	return `""`
 }

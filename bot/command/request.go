@@ -1,9 +1,12 @@
 package command
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage"
@@ -34,11 +37,12 @@ func (r *Request) AskAgain() Effect {
 
 // tell answers the author. What answers a press or a slash command is shown only to them, as their act was.
 func (r *Request) tell(tx *storage.Tx, markdown, detail string) {
-	r.show(tx, record.Card{Kind: record.CardNotice, Notice: record.Notice{Markdown: markdown, Detail: r.Gate.Scrubber.Text(detail)}})
+	r.show(tx, record.Notice{Markdown: markdown, Detail: detail})
 }
 
-func (r *Request) show(tx *storage.Tx, card record.Card) {
-	card.ID, card.Urgent = record.NewID[record.CardID](), true
+func (r *Request) show(tx *storage.Tx, notice record.Notice) {
+	notice.Detail = r.Gate.Scrubber.Text(notice.Detail)
+	card := record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice}
 	if r.Event.Invocation != nil {
 		card.Only = r.Event.Author
 	}
@@ -62,10 +66,61 @@ func (r *Request) open(tx *storage.Tx) {
 
 // reply is the effect that only answers.
 func (r *Request) reply(markdown, detail string) Effect {
+	return r.present(record.Notice{Markdown: markdown, Detail: detail})
+}
+
+func (r *Request) present(notice record.Notice) Effect {
 	return func(tx *storage.Tx) error {
-		r.tell(tx, markdown, detail)
+		r.show(tx, notice)
 		return nil
 	}
+}
+
+// Post is the effect that shows everyone a notice.
+func Post(notice record.Notice) Effect {
+	return func(tx *storage.Tx) error {
+		tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice})
+		return nil
+	}
+}
+
+// send stores what write produces, and returns the effect that posts it as a file.
+func (r *Request) send(name string, write func(io.Writer) error) (Effect, error) {
+	ref, err := r.Gate.Artifacts.Of(r.Event.Channel).Put(artifact.File, write)
+	return r.sendStored(name, ref), err
+}
+
+func (r *Request) sendStored(name string, ref artifact.Ref) Effect {
+	return func(tx *storage.Tx) error {
+		r.open(tx)
+		tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardFile, Urgent: true, File: record.File{Name: name, Artifact: string(ref)}})
+		return nil
+	}
+}
+
+// mistakeError is something that the author can put right. A handler's other errors are tried again.
+type mistakeError record.Notice
+
+func (m *mistakeError) Error() string { return m.Markdown }
+
+// mistake takes Reprise's own words, and any cause, which is shown literally.
+func mistake(markdown string, cause error) error {
+	m := &mistakeError{Markdown: markdown}
+	if cause != nil {
+		m.Detail = cause.Error()
+	}
+	return m
+}
+
+// answered turns a mistake into its reply.
+func (r *Request) answered(effect Effect, err error) (Effect, error) {
+	if m, ok := errors.AsType[*mistakeError](err); ok {
+		return r.present(record.Notice(*m)), nil
+	}
+	if errors.Is(err, storage.ErrAltered) {
+		return r.refuse("", "The stored plan no longer matches its digest, so nothing has run. Tell an admin."), nil
+	}
+	return effect, err
 }
 
 // refuse answers what the author may not do, and records that they tried.

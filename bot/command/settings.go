@@ -32,7 +32,7 @@ func (r *Request) enter(ctx context.Context, mode record.Mode, text string) (Eff
 			return nil, err
 		}
 		if len(offers) > 0 {
-			offer, err := r.offerAgain(ctx, offers[0], nil, false)
+			offer, err := r.offerAgain(ctx, offers[0], nil)
 			return Then(r.setMode(mode), offer), err
 		}
 	}

@@ -11,9 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/library"
 	"github.com/reprise/reprise/bot/roles"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -21,16 +24,29 @@ import (
 
 // Commands holds what the handlers share.
 type Commands struct {
-	Gate  *gate.Gate
-	Roles *roles.Directory
+	Gate    *gate.Gate
+	Roles   *roles.Directory
+	Rows    storage.Reader
+	Library library.Library
+	View    view.View
+	Audit   *audit.Log
 }
 
 // Effect is the write that carries out a request.
 type Effect func(*storage.Tx) error
 
+// target says what a command's text starts with.
+type target int
+
+const (
+	anything  target = iota
+	aCard            // a card's code, which sends the command to that card's thread
+	aDecision        // the same; and since anyone can press a button, the handler checks the role
+)
+
 type command struct {
 	name, args, help string
-	decides          bool // its text starts with a checkpoint's code
+	target           target
 	handle           func(*Request, context.Context, string) (Effect, error)
 }
 
@@ -39,20 +55,32 @@ func table() []command {
 		return func(r *Request, ctx context.Context, text string) (Effect, error) { return r.enter(ctx, mode, text) }
 	}
 	return []command{
-		{"chat", "[text]", "ask questions; only reads run", false, inMode(record.ModeChat)},
-		{"plan", "[text]", "explore with reads and write a plan to review", false, inMode(record.ModePlan)},
-		{"execute", "[text]", "make changes, asking first; with no text, offer the latest plan", false, inMode(record.ModeExecute)},
-		{"run", "FILE [input=value …]", "replay a plan file, or a plan of this thread by name", false, (*Request).run},
-		{"plans", "[CODE]", "list this thread's plans, or show one whole", false, (*Request).plans},
-		{"approve", "CODE", "approve a call or execute a plan", true, (*Request).approve},
-		{"deny", "CODE [reason]", "refuse it", true, (*Request).deny},
-		{"continue", "CODE", "go on where a card offers to", true, (*Request).proceed},
-		{"answer", "CODE text", "answer a question", true, (*Request).answer},
-		{"mode", "[chat|plan|execute]", "show or switch the mode", false, (*Request).mode},
-		{"level", "[manual|edit|auto|bypass]", "show or set which calls need a person", false, (*Request).level},
-		{"stop", "[text]", "stop the work in this thread", false, (*Request).stop},
-		{"new", "", "stop, and forget what was said here", false, (*Request).reset},
-		{"help", "", "show this list", false, (*Request).help},
+		{"chat", "[text]", "ask questions; only reads run", anything, inMode(record.ModeChat)},
+		{"plan", "[text]", "explore with reads and write a plan to review", anything, inMode(record.ModePlan)},
+		{"execute", "[text]", "make changes, asking first; with no text, offer the latest plan", anything, inMode(record.ModeExecute)},
+		{"approve", "CODE", "approve a call or execute a plan", aDecision, (*Request).approve},
+		{"deny", "CODE [reason]", "refuse it", aDecision, (*Request).deny},
+		{"continue", "CODE", "go on where a card offers to", aDecision, (*Request).proceed},
+		{"answer", "CODE text", "answer a question", aDecision, (*Request).answer},
+		{"run", "PLAN [input=value …] [--dry-run]", "replay a plan, by name or from a file", anything, (*Request).run},
+		{"plans", "[PLAN | share PLAN | unshare PLAN | delete PLAN]", "list the saved plans, or show one", anything, (*Request).plans},
+		{"edit", "CODE [YAML]", "correct a plan", aCard, (*Request).edit},
+		{"inputs", "CODE input=value …", "offer a plan with other inputs", aCard, (*Request).inputs},
+		{"save", "[PLAN]", "keep a plan in this channel; by default the thread's latest", anything, (*Request).save},
+		{"distill", "[name]", "make a plan of what this thread did", anything, (*Request).distill},
+		{"diff", "PLAN [v1 [v2]]", "compare versions of a plan", anything, (*Request).diff},
+		{"export", "PLAN", "get a plan or a table as a file", anything, (*Request).export},
+		{"runs", "[PLAN]", "list this channel's latest runs", anything, (*Request).runs},
+		{"resume", "CODE", "go on with a run from its failed step", aCard, (*Request).resume},
+		{"rollback", "CODE", "run the on_failure steps of a stopped run", aCard, (*Request).rollback},
+		{"diagnose", "CODE", "have the model propose a fix for a failed run", aCard, (*Request).diagnose},
+		{"report", "CODE", "get a run as a page, with its evidence", anything, (*Request).report},
+		{"audit", "[since=7d person=… tool=… outcome=…] [csv|bundle]", "list or export this channel's audit log", anything, (*Request).audit},
+		{"mode", "[chat|plan|execute]", "show or switch the mode", anything, (*Request).mode},
+		{"level", "[manual|edit|auto|bypass]", "show or set which calls need a person", anything, (*Request).level},
+		{"stop", "[text]", "stop the work in this thread", anything, (*Request).stop},
+		{"new", "", "stop, and forget what was said here", anything, (*Request).reset},
+		{"help", "", "show this list", anything, (*Request).help},
 	}
 }
 
@@ -82,10 +110,10 @@ func (r *Request) Do(ctx context.Context, i chat.Invocation) (Effect, error) {
 		}
 		return r.reply("There is no command "+code("!"+i.Command)+"."+hint+" `!help` lists them.", ""), nil
 	}
-	if r.Standing.Role < record.Member && !c.decides {
+	if r.Standing.Role < record.Member && c.target != aDecision {
 		return r.turnAway(), nil
 	}
-	return c.handle(r, ctx, strings.TrimSpace(i.Text))
+	return r.answered(c.handle(r, ctx, strings.TrimSpace(i.Text)))
 }
 
 func (r *Request) help(context.Context, string) (Effect, error) {

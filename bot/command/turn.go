@@ -16,24 +16,28 @@ import (
 const maxQueued = 20
 
 // Say handles words that are not a command.
-func (r *Request) Say(text string) Effect {
+func (r *Request) Say(text string) Effect { return r.sayIn("", text) }
+
+// sayIn starts a turn in the given mode, or with none in the conversation's.
+func (r *Request) sayIn(mode record.Mode, text string) Effect {
 	if r.Standing.Role < record.Member {
 		return r.turnAway()
 	}
 	return func(tx *storage.Tx) error {
 		c := tx.Edit()
 		c.Hear(record.Speaker{User: r.Event.Author})
+		mode = cmp.Or(mode, c.Mode)
 		usable := r.Gate.Rules.Plannable(r.Standing.Tools)
-		if len(usable) == 0 && c.Mode != record.ModeChat {
+		if len(usable) == 0 && mode != record.ModeChat {
 			r.tell(tx, fmt.Sprintf("No tools are available to you here, so %s mode can do nothing. "+
-				"Use `!chat`, or ask an admin to list this channel under `channels` in reprise.yaml.", c.Mode), "")
+				"Use `!chat`, or ask an admin to list this channel under `channels` in reprise.yaml.", mode), "")
 			return nil
 		}
 		words := cmp.Or(strings.TrimSpace(text+"\n\n"+r.Event.Attached), "(a mention with no text)")
 		message := record.Message{At: tx.Now(), Author: r.Event.Author, Name: r.Name, Text: words}
-		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: c.Mode, Level: c.Level}
+		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: mode, Level: c.Level}
 		if len(usable) > 0 {
-			turn.Tools = r.Gate.Rules.Offered(c.Mode, r.Standing.Tools).Pins()
+			turn.Tools = r.Gate.Rules.Offered(mode, r.Standing.Tools).Pins()
 		}
 		r.open(tx)
 		return r.place(tx, turn, message)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/reprise/reprise/agent/vault"
@@ -16,13 +17,16 @@ import (
 
 // item is one entry of a conversation's inbox. An empty one is from a timer.
 type item struct {
-	Event *chat.Event `json:"event,omitempty"`
-	Plan  *Plan       `json:"plan,omitempty"` // what the event's author asks to run
+	Event  *chat.Event    `json:"event,omitempty"`
+	Plan   *Plan          `json:"plan,omitempty"`   // what the event's author asks to run
+	Notice *record.Notice `json:"notice,omitempty"` // Reprise's own, in place of an event
 }
 
 // Plan is a plan that was handed in from outside any workspace.
 type Plan struct {
-	Source []byte            `json:"source"`
+	Source []byte            `json:"source,omitempty"`
+	Name   string            `json:"name,omitempty"` // of a saved plan, in place of Source
+	Dry    bool              `json:"dry,omitempty"`
 	Inputs map[string]string `json:"inputs,omitempty"`
 }
 
@@ -31,8 +35,7 @@ type Inbox struct {
 	Store    *storage.Store
 	Home     record.Home
 	Fleeting bool // see [record.Conversation]
-	Scrubber vault.Scrubber
-	Role     func(context.Context, record.ChannelID, record.UserID) (record.Role, error)
+	Commands *command.Commands
 	Received func(storage.Receipt) // must not block
 }
 
@@ -53,11 +56,11 @@ func (in *Inbox) Commit(ctx context.Context, batch chat.Batch) error {
 
 // Submit stores the request of an event's author to run a plan.
 func (in *Inbox) Submit(ctx context.Context, event chat.Event, p Plan) error {
-	p.Source = []byte(in.Scrubber.Text(string(p.Source)))
+	p.Source = []byte(in.Commands.Gate.Scrubber.Text(string(p.Source)))
 	for name, value := range p.Inputs {
-		p.Inputs[name] = in.Scrubber.Text(value)
+		p.Inputs[name] = in.Commands.Gate.Scrubber.Text(value)
 	}
-	return in.receive(ctx, "", []storage.Arrival{in.arrival(item{&event, &p})})
+	return in.receive(ctx, "", []storage.Arrival{in.arrival(item{Event: &event, Plan: &p})})
 }
 
 func (in *Inbox) receive(ctx context.Context, cursor string, arrivals []storage.Arrival) error {
@@ -70,7 +73,7 @@ func (in *Inbox) receive(ctx context.Context, cursor string, arrivals []storage.
 
 func (in *Inbox) arrival(it item) storage.Arrival {
 	e := it.Event
-	scrub(in.Scrubber, e)
+	scrub(in.Commands.Gate.Scrubber, e)
 	invocation, invoked := invocationOf(*e, called(*e))
 	a := storage.Arrival{
 		To:        record.Conversation{Channel: e.Channel, Thread: e.Thread, Direct: e.Direct, Home: in.Home, Fleeting: in.Fleeting},
@@ -90,7 +93,13 @@ func (in *Inbox) arrival(it item) storage.Arrival {
 func scrub(s vault.Scrubber, e *chat.Event) {
 	e.Text, e.Attached = s.Text(e.Text), s.Text(e.Attached)
 	if i := e.Invocation; i != nil {
-		e.Invocation = &chat.Invocation{Command: s.Text(i.Command), Text: s.Text(i.Text)}
+		e.Invocation = &chat.Invocation{Command: s.Text(i.Command), Text: s.Text(i.Text), Values: maps.Clone(i.Values)}
+		for name, values := range i.Values {
+			e.Invocation.Values[name] = make([]string, len(values))
+			for n, value := range values {
+				e.Invocation.Values[name][n] = s.Text(value)
+			}
+		}
 	}
 }
 
@@ -122,9 +131,20 @@ func (in *Inbox) Threads(ctx context.Context, since time.Time) ([]chat.Thread, e
 
 // Welcomes implements [chat.Inbox].
 func (in *Inbox) Welcomes(ctx context.Context, channel chat.ChannelID, user chat.UserID) (bool, error) {
-	role, err := in.Role(ctx, channel, user)
+	role, err := in.Commands.Roles.Role(ctx, channel, user)
 	return role >= record.Member, err
 }
 
 // Form implements [chat.Inbox].
-func (in *Inbox) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }
+func (in *Inbox) Form(ctx context.Context, press chat.Event) (*chat.Form, error) {
+	return in.Commands.Form(ctx, press)
+}
+
+// Announce posts a notice at the top level of a channel, once for each key.
+func (in *Inbox) Announce(ctx context.Context, channel record.ChannelID, key string, notice record.Notice) error {
+	body, err := json.Marshal(item{Notice: &notice})
+	if err != nil {
+		return err
+	}
+	return in.receive(ctx, "", []storage.Arrival{{To: record.Conversation{Channel: channel, Home: in.Home}, Key: key, Body: body}})
+}

@@ -53,6 +53,9 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	if err := json.Unmarshal(body, &it); err != nil {
 		return nil, fmt.Errorf("read an inbox item: %w", err)
 	}
+	if it.Notice != nil {
+		return []command.Effect{command.Post(*it.Notice)}, nil
+	}
 	if it.Event == nil {
 		return []command.Effect{task.Expire}, nil
 	}
@@ -96,9 +99,11 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	case e.Unreadable:
 		effect = request.AskAgain()
 	case it.Plan != nil:
-		effect = request.Run(it.Plan.Source, it.Plan.Inputs)
+		effect, err = request.Run(ctx, it.Plan.Source, it.Plan.Name, it.Plan.Inputs, it.Plan.Dry)
 	case invoked:
 		effect, err = request.Do(ctx, invocation)
+	case e.Text == "" && request.HasPlan():
+		effect = request.OfferAttached()
 	default:
 		effect = request.Say(e.Text)
 	}

@@ -21,8 +21,15 @@ type Directory struct {
 	Tools  Toolbox
 }
 
-// Toolbox returns all the tools that work, and says why any others do not.
-type Toolbox func(context.Context) (tool.Catalog, []error)
+// Toolbox returns the tools within reach that work, and says why any others do not.
+type Toolbox func(context.Context, Reach) (tool.Catalog, []error)
+
+// Reach is what one person is offered in one channel.
+type Reach struct {
+	Workspace bool
+	// Covers reports whether that includes something which is configured for the named channels.
+	Covers func(named []record.ChannelID) bool
+}
 
 // Role is the user's role in the channel. A bot or a deactivated account has none.
 func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user record.UserID) (record.Role, error) {

@@ -25,12 +25,9 @@ func (d *Directory) Standing(ctx context.Context, c record.Conversation, user re
 		return s, err
 	}
 	s.Workspace = d.workspace(c.Channel, s.Role)
-	s.Tools, s.Problems = d.Tools(ctx)
-	s.Tools = s.Tools.Where(func(t *tool.Tool) bool {
-		if t.Server != "" {
-			return d.reaches(c.Channel, s.Role, d.Config.MCP[t.Server].Channels)
-		}
-		return t.Modes != nil || s.Workspace.Dir != ""
+	s.Tools, s.Problems = d.Tools(ctx, Reach{
+		Workspace: s.Workspace.Dir != "",
+		Covers:    func(named []record.ChannelID) bool { return d.reaches(c.Channel, s.Role, named) },
 	})
 	return s, nil
 }
@@ -66,7 +63,7 @@ func (d *Directory) reaches(channel record.ChannelID, role record.Role, named []
 
 func (d *Directory) workspace(channel record.ChannelID, role record.Role) tool.Workspace {
 	folders := filepath.Join(d.Config.DataDir, "workspaces")
-	w := tool.Workspace{Hidden: []string{StateDir(d.Config), d.Config.Path, folders}}
+	w := tool.Workspace{Hidden: []string{StateDir(d.Config), d.Config.Path, folders, filepath.Join(d.Config.DataDir, "downloads")}}
 	switch own := d.Config.Channels[channel].Workspace; {
 	case channel.Platform() == record.Console: // a terminal's channel is its folder
 		w.Dir = channel.Local()

@@ -28,7 +28,12 @@ func row(call record.Call, what chat.Text) chat.Step {
 	case record.Waiting:
 		return chat.Step{Mark: chat.MarkWaiting, Text: dotted(what, plain("waiting"))}
 	case record.Done:
+		if call.Tool == "" && call.Took == 0 {
+			return chat.Step{Mark: chat.MarkDone, Text: what}
+		}
 		return chat.Step{Mark: chat.MarkDone, Text: dotted(what, plain(duration(call.Took)))}
+	case record.Skipped:
+		mark, status = chat.MarkSkipped, plain("skipped")
 	case record.Unknown:
 		return chat.Step{Mark: chat.MarkUnknown, Text: dotted(what, plain("outcome unknown"))}
 	default:
@@ -42,7 +47,7 @@ func row(call record.Call, what chat.Text) chat.Step {
 // glance names a call by its tool and its most telling argument.
 func glance(name record.ToolName, args json.RawMessage) chat.Text {
 	text := styled(chat.Mono, oneLine(string(name), summaryLength))
-	for _, hint := range gjson.GetManyBytes(args, "command", "pattern", "path", "query", "url") {
+	for _, hint := range gjson.GetManyBytes(args, "command", "pattern", "path", "query", "url", "instruction") {
 		if hint.Str != "" {
 			return join(text, plain(" "+oneLine(hint.Str, hintLength)))
 		}

@@ -58,7 +58,7 @@ func addReactions(buttons []chat.Button, c record.Checkpoint) {
 			b.Reaction = "❌"
 		case c.Kind == record.AskMode:
 			b.Reaction = []string{"📝", "▶️"}[i]
-		case b.Invocation.Command != "plans":
+		case b.Invocation.Command == "approve", b.Invocation.Command == "continue":
 			b.Reaction, b.Strict = "✅", c.TwoPerson
 		}
 	}

@@ -2,91 +2,161 @@ package view
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/plan"
-	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/bot/chat"
-	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
+const diffLength = 3000
+
 func title(o *record.Offer) string { return fmt.Sprintf("%s v%d", o.Name, o.Version) }
 
-// offered loads the plan of c. If that has been tampered with, it returns a card that says so.
-func (s scene) offered(ctx context.Context, c record.Checkpoint) (*plan.Plan, chat.Card, error) {
-	p, err := replay.Offered(ctx, s.Rows, s.conversation.Channel, c)
-	if errors.Is(err, storage.ErrAltered) {
-		text := plain("Plan " + title(c.Offer) + " no longer matches its digest, so it cannot run. Tell an admin: the database has been changed.")
-		return nil, chat.Card{Blocks: []chat.Block{chat.Paragraph{Text: text}}}, nil
-	}
-	return p, chat.Card{}, err
-}
-
 // offer shows a plan for signing. Steps that change things are shown whole.
-func (s scene) offer(ctx context.Context, c record.Checkpoint) (chat.Card, error) {
-	if c.State == record.Done && c.By == "" { // it needed no signature, so its run is all there is to see
-		return chat.Card{}, nil
+func (s scene) offer(ctx context.Context, c record.Checkpoint) (card chat.Card, err error) {
+	offer := c.Offer
+	if c.State == record.Done && (c.By == "" || offer.Earlier != nil && c.Text == "") { // its run is all there is to see
+		return card, nil
 	}
-	p, altered, err := s.offered(ctx, c)
-	if p == nil {
-		return altered, err
+	p, err := s.records.Plan(ctx, offer.Plan)
+	if err != nil {
+		return card, err
 	}
-	changes := "only reads"
-	if n := c.Offer.Changes(); n == 1 {
-		changes = "1 changes things"
-	} else if n > 1 {
-		changes = fmt.Sprintf("%d change things", n)
+	heading := "Plan " + title(offer)
+	if offer.Earlier != nil {
+		heading = mannerName(offer.Manner) + " of " + title(offer)
 	}
-	card := chat.Card{
-		Blocks: []chat.Block{
-			chat.Heading{Text: plain("Plan " + title(c.Offer))},
-			chat.Note{Text: dotted(plain(count(len(p.Steps), "step")), plain(changes), plain("replays without a model"))},
-		},
-		Buttons: []chat.Button{button("View plan", chat.Neutral, "plans", c.Code)},
-	}
+	card.Blocks = []chat.Block{chat.Heading{Text: plain(heading)}, chat.Note{Text: outline(p, offer)}}
+	card.Buttons = []chat.Button{button("View plan", chat.Neutral, "plans", c.Code)}
 	if c.State == record.Cancelled {
 		card.Blocks = append(card.Blocks, s.standing(c))
 		return card, nil
 	}
-	if p.Description != "" {
-		card.Blocks = append(card.Blocks, chat.Paragraph{Text: plain(p.Description)})
+	for _, text := range []string{c.Text, p.Description} {
+		if text != "" {
+			card.Blocks = append(card.Blocks, chat.Paragraph{Text: plain(text)})
+		}
 	}
-	if inputs := whole(c.Offer.Inputs, nil); len(inputs) > 0 {
-		card.Blocks = append(append(card.Blocks, chat.Note{Text: plain("Inputs")}), inputs...)
-	}
-	card.Blocks = append(append(card.Blocks, steps(p, c.Offer)...), s.standing(c))
+	changes, err := s.changes(ctx, p, offer.Previous)
+	card.Blocks = slices.Concat(card.Blocks, changes, terms(p, offer), []chat.Block{s.standing(c)})
+
 	if c.State.Open() {
 		card.Buttons = append(card.Buttons, button("Execute plan", chat.Primary, "approve", c.Code))
-		addReactions(card.Buttons, c)
 	}
-	return card, nil
+	if c.State.Open() && offer.Earlier == nil {
+		card.Buttons = append(card.Buttons, opening(button("Edit", chat.Neutral, "edit", c.Code)))
+		if len(p.Inputs) > 0 {
+			card.Buttons = append(card.Buttons, opening(button("Inputs", chat.Neutral, "inputs", c.Code)))
+		}
+	}
+	card.Buttons = append(card.Buttons, button("Save", chat.Neutral, "save", c.Code))
+	addReactions(card.Buttons, c)
+	return card, err
 }
 
-func steps(p *plan.Plan, offer *record.Offer) (blocks []chat.Block) {
-	var items []chat.Item
+func opening(b chat.Button) chat.Button {
+	b.Opens = true
+	return b
+}
+
+// outline sums a plan up in one line.
+func outline(p *plan.Plan, offer *record.Offer) chat.Text {
+	changes, model := "only reads", "replays without a model"
+	if n := (record.Offer{Steps: offer.Steps[:p.Main]}).Changes(); n == 1 {
+		changes = "1 changes things"
+	} else if n > 1 {
+		changes = fmt.Sprintf("%d change things", n)
+	} else if offer.Changes() > 0 {
+		changes = "changes things on failure"
+	}
+	if p.NeedsModel() {
+		model = "needs a model"
+	}
+	return dotted(plain(count(p.Main, "step")), plain(changes), plain(model))
+}
+
+// changes shows how a plan differs from the version that it corrects.
+func (s scene) changes(ctx context.Context, p *plan.Plan, previous record.Digest) ([]chat.Block, error) {
+	if previous == "" {
+		return nil, nil
+	}
+	stored, err := s.Rows.Plan(ctx, s.conversation.Channel, previous)
+	if err != nil {
+		return nil, err
+	}
+	older, err := s.records.Plan(ctx, previous)
+	if err != nil {
+		return nil, err
+	}
+	diff := p.Diff(older)
+	if len(diff) > diffLength {
+		text := join(plain(fmt.Sprintf("Much has changed since v%d: ", stored.Version)), styled(chat.Mono, "!diff "+p.Name))
+		return []chat.Block{chat.Note{Text: text}}, nil
+	}
+	return []chat.Block{chat.Note{Text: plain(fmt.Sprintf("Changes since v%d", stored.Version))}, chat.Code{Language: "diff", Source: diff}}, nil
+}
+
+// terms is all that a signature covers.
+func terms(p *plan.Plan, offer *record.Offer) (blocks []chat.Block) {
+	var unattended []string
 	for i, step := range p.Steps {
-		review, args := offer.Steps[i], step.Args
-		var remarks chat.Text
-		if review.Binding != "" {
-			if resolved, err := step.Resolve(offer.Inputs, nil); err == nil { // it did when it was reviewed
-				args = resolved
+		if step.Unattended && step.Computed && offer.Steps[i].Effect != record.EffectRead {
+			unattended = append(unattended, string(step.ID))
+		}
+	}
+	if unattended != nil {
+		warning := join(styled(chat.Bold, "⚠ Unattended: "+strings.Join(unattended, ", ")+"."),
+			plain(" Signing lets these change things with values that nobody has seen, and they will not ask."))
+		blocks = append(blocks, chat.Paragraph{Text: warning})
+	}
+	if inputs := whole(offer.Inputs, nil); len(inputs) > 0 {
+		blocks = append(append(blocks, chat.Note{Text: plain("Inputs")}), inputs...)
+	}
+	if offer.Lock != "" {
+		blocks = append(blocks, chat.Note{Text: join(plain("One run at a time for "), styled(chat.Mono, offer.Lock))})
+	}
+	blocks = append(blocks, steps(p, offer, 0, p.Main)...)
+	if p.Main < len(p.Steps) {
+		blocks = append(append(blocks, chat.Note{Text: plain("On failure")}), steps(p, offer, p.Main, len(p.Steps))...)
+	}
+	return blocks
+}
+
+func steps(p *plan.Plan, offer *record.Offer, from, to int) (blocks []chat.Block) {
+	values := plan.NewValues(offer.Inputs, nil)
+	var items []chat.Item
+	for i := from; i < to; i++ {
+		step, review := p.Steps[i], offer.Steps[i]
+		args, list := step.Args, ""
+		if step.Item != "" {
+			list = listOf(step, values)
+		} else if resolved, err := step.Resolve(values); err == nil {
+			args = resolved
+		}
+		text, remarks := stepName(step), remarksOn(step, review, list)
+		var long []chat.Block
+		switch {
+		case step.Kind == plan.Check:
+			text = dotted(join(text, plain(" "), styled(chat.Mono, step.Check.Source)), remarks)
+		case step.Kind == plan.Wait:
+			text = dotted(join(text, plain(" "+gjson.GetBytes(args, "duration").String())), remarks)
+		case review.Effect == record.EffectRead && review.Approval == "":
+			text = dotted(join(text[:1], glance(step.Tool, args)), remarks)
+		default:
+			effect := does(review.Effect)
+			if step.Kind == plan.Agent {
+				effect = "a model works, and asks as usual"
 			}
-		} else if review.Effect != record.EffectRead {
-			remarks = plain("uses earlier results")
+			var short chat.Text
+			short, long = arguments(args, review.Scripts)
+			text = join(dotted(text, styled(chat.Bold, effect), remarks), short)
 		}
-		if review.Asks {
-			remarks = dotted(remarks, plain("will ask first"))
-		}
-		if review.Effect == record.EffectRead && review.Approval == "" {
-			name := stepName(step)
-			items = append(items, chat.Item{Number: i + 1, Text: dotted(join(name[:1], glance(step.Tool, args)), remarks)})
-			continue
-		}
-		short, long := arguments(args, review.Scripts)
-		items = append(items, chat.Item{Number: i + 1, Text: join(dotted(stepName(step), styled(chat.Bold, does(review.Effect)), remarks), short)})
-		if len(long) > 0 {
+		if items = append(items, chat.Item{Number: i - from + 1, Text: text}); len(long) > 0 {
 			blocks, items = append(append(blocks, chat.List{Items: items}), long...), nil
 		}
 	}
@@ -96,18 +166,42 @@ func steps(p *plan.Plan, offer *record.Offer) (blocks []chat.Block) {
 	return blocks
 }
 
-// planText shows the whole of a plan, as a file that can be run.
-func (s scene) planText(ctx context.Context, id record.CheckpointID) (chat.Card, error) {
-	c, err := s.Rows.Checkpoint(ctx, id)
+// listOf is every item of a step if they are known, since a signature covers each. Otherwise it is where they will come from.
+func listOf(step plan.Step, values *plan.Values) string {
+	items, err := step.Items(values)
 	if err != nil {
-		return chat.Card{}, err
+		return step.ForEach()
 	}
-	p, altered, err := s.offered(ctx, c)
-	if p == nil {
-		return altered, err
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = item.JSON()
 	}
-	return chat.Card{Blocks: []chat.Block{
-		chat.Paragraph{Text: dotted(styled(chat.Bold, "Plan "+title(c.Offer)), styled(chat.Mono, c.Offer.Plan.Short()))},
-		chat.Code{Language: "yaml", Source: p.YAML()},
-	}}, nil
+	return "[" + strings.Join(texts, ", ") + "]"
+}
+
+// remarksOn says when and how a step runs.
+func remarksOn(step plan.Step, review record.Review, list string) (text chat.Text) {
+	say := func(holds bool, words, code string) {
+		if holds {
+			text = dotted(text, join(plain(words), styled(chat.Mono, code)))
+		}
+	}
+	changes := review.Effect != record.EffectRead
+	if step.If != nil {
+		say(true, "if ", step.If.Source)
+	}
+	say(list != "", "for each "+step.Item+" of ", list)
+	say(step.Concurrency > 0, fmt.Sprintf("%d at a time", step.Concurrency), "")
+	if step.Until != nil {
+		say(true, "until ", step.Until.Source)
+	}
+	say(step.Retry > 0, fmt.Sprintf("up to %d tries", step.Retry+1), "")
+	say(step.Timeout > 0, "at most "+plan.Spell(step.Timeout), "")
+	say(step.Continue, "goes on after a failure", "")
+	say(step.Computed && changes, "uses earlier results", "")
+	say(review.Asks, "will ask first", "")
+	if step.Unattended && step.Computed && changes {
+		text = dotted(text, styled(chat.Bold, "⚠ unattended"))
+	}
+	return text
 }

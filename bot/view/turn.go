@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -13,14 +14,14 @@ func (s scene) task(ctx context.Context, card record.Card, draft Draft) (chat.Ca
 	if err != nil {
 		return chat.Card{}, err
 	}
+	if t.Kind == record.Run {
+		return s.run(ctx, t)
+	}
 	var calls []record.Call
 	if t.Round > 1 && card.Kind == record.CardActivity {
 		if calls, err = s.Rows.Calls(ctx, t.ID, 0); err != nil {
 			return chat.Card{}, err
 		}
-	}
-	if t.Kind == record.Run {
-		return s.run(ctx, t, calls)
 	}
 
 	transcript, err := s.Rows.Messages(ctx, s.conversation.ID, t.Scope(), t.Since)
@@ -50,6 +51,7 @@ func activity(t record.Task, calls []record.Call, words map[int]string) (card ch
 			card.Blocks, rows = append(card.Blocks, chat.Steps{Rows: rows}), nil
 		}
 	}
+	var last artifact.Ref // of the tables
 	held := t.State == record.Waiting || slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Waiting })
 	for round := 1; round <= t.Round; round++ {
 		if said := Markdown(words[round]); len(said) > 0 && (t.Apart == 0 || round < t.Apart) {
@@ -58,9 +60,15 @@ func activity(t record.Task, calls []record.Call, words map[int]string) (card ch
 		}
 		for ; len(calls) > 0 && calls[0].Round == round; calls = calls[1:] {
 			rows = append(rows, row(calls[0], glance(calls[0].Tool, calls[0].Args)))
+			if ref := artifact.Ref(calls[0].Artifact); ref.Kind() == artifact.Table {
+				last = ref
+			}
 		}
 	}
 	flush()
+	if last != "" && !t.State.Open() {
+		card.Buttons = append(card.Buttons, download(last))
+	}
 
 	switch {
 	case t.State == record.Waiting && t.Queued != nil:

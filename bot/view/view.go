@@ -4,8 +4,11 @@ package view
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -14,6 +17,7 @@ import (
 // View renders cards.
 type View struct {
 	Rows      storage.Reader
+	Artifacts artifact.Stores
 	Approvers func(record.ChannelID) []record.UserID
 }
 
@@ -25,23 +29,23 @@ type Draft struct {
 
 // Render returns what the card shows now. One with no blocks is not worth a message.
 func (v View) Render(ctx context.Context, c record.Conversation, card record.Card, draft Draft) (shown chat.Card, err error) {
-	s := scene{v, c}
+	s := v.scene(c)
 	switch card.Kind {
 	case record.CardActivity, record.CardReply:
 		shown, err = s.task(ctx, card, draft)
 	case record.CardCheckpoint:
 		shown, err = s.checkpoint(ctx, card.Checkpoint)
-	case record.CardPlan:
-		shown, err = s.planText(ctx, card.Checkpoint)
 	case record.CardNotice:
-		shown.Blocks = Markdown(card.Notice.Markdown)
-		if card.Notice.Detail != "" {
-			shown.Blocks = append(shown.Blocks, chat.Code{Source: card.Notice.Detail})
-		}
+		shown = s.notice(card.Notice)
+	case record.CardFile:
+		shown = s.file(card.File)
 	case record.CardRoot:
 		opening := join(person(card.Notice.From), plain(" "), styled(chat.Mono, card.Notice.Markdown), plain(" "+card.Notice.Detail))
 		shown.Blocks = []chat.Block{chat.Paragraph{Text: opening}}
 		shown.Summary = oneLine(card.Notice.Markdown+" "+card.Notice.Detail, summaryLength)
+	}
+	if errors.Is(err, storage.ErrAltered) {
+		shown, err = chat.Card{Blocks: Markdown("This plan no longer matches its digest, so it cannot run. Tell an admin: the database has been changed.")}, nil
 	}
 	if err != nil {
 		return chat.Card{}, fmt.Errorf("render %s card %s: %w", card.Kind, card.ID, err)
@@ -62,6 +66,25 @@ func Unsent(file *chat.File, why error) chat.Card {
 type scene struct {
 	View
 	conversation record.Conversation
+	records      replay.Records
+}
+
+func (v View) scene(c record.Conversation) scene {
+	return scene{v, c, replay.Records{Rows: v.Rows, Channel: c.Channel, Artifacts: v.Artifacts.Of(c.Channel)}}
+}
+
+func (s scene) notice(n record.Notice) (card chat.Card) {
+	card.Blocks = Markdown(n.Markdown)
+	if n.Detail != "" {
+		card.Blocks = append(card.Blocks, chat.Code{Language: n.Language, Source: n.Detail})
+	}
+	if n.Table != nil {
+		card.Blocks = append(card.Blocks, grid(n.Table[0], n.Table[1:]))
+	}
+	for _, a := range n.Actions {
+		card.Buttons = append(card.Buttons, chat.Button{Label: a.Label, Opens: a.Opens, Invocation: chat.Invocation{Command: a.Command, Text: a.Text}})
+	}
+	return card
 }
 
 func button(label string, tone chat.Tone, command string, text record.Code) chat.Button {

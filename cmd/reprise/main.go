@@ -21,9 +21,10 @@ type commandLine struct {
 
 	Chat    chatCommand    `cmd:"" help:"Talk to the bot in this terminal."`
 	Serve   serveCommand   `cmd:"" help:"Connect to each platform that has credentials."`
-	Run     runCommand     `cmd:"" help:"Replay a plan file, with no model."`
+	Run     runCommand     `cmd:"" help:"Replay a plan, with no model."`
 	Verify  verifyCommand  `cmd:"" help:"Check a bundle of evidence, offline."`
 	Audit   auditCommand   `cmd:"" help:"Check or export the audit log."`
+	Plan    planCommand    `cmd:"" help:"Check, save and compare plans."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -13,15 +13,18 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
 	"github.com/reprise/reprise/bot/inbox"
+	"github.com/reprise/reprise/bot/library"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"
 )
 
 type runCommand struct {
-	Plan  string   `arg:"" help:"A plan file, in YAML or JSON."`
-	Input []string `short:"i" sep:"none" placeholder:"NAME=VALUE" help:"A value for one of the plan's inputs. Repeat it for each."`
-	Yes   bool     `short:"y" help:"Approve as the local admin, without asking."`
-	JSON  bool     `help:"Print the result as JSON, and the progress to standard error."`
+	Plan   string   `arg:"" help:"A plan file in YAML or JSON, or the name of a saved plan."`
+	Input  []string `short:"i" sep:"none" placeholder:"NAME=VALUE" help:"A value for one of the plan's inputs. Repeat it for each."`
+	Yes    bool     `short:"y" help:"Approve as the local admin, without asking."`
+	DryRun bool     `help:"Run only the reads, and show what the changes would be."`
+	Report bool     `help:"Save the run as an HTML page, with a bundle for reprise verify."`
+	JSON   bool     `help:"Print the result as JSON, and the progress to standard error."`
 }
 
 func (r runCommand) Run(ctx context.Context, g globals) error {
@@ -42,7 +45,7 @@ func (r runCommand) Run(ctx context.Context, g globals) error {
 	log := console.NewLog(console.Config{In: os.Stdin, Out: out, User: l.user, Downloads: l.downloads()}, os.Stderr)
 	job := batch.Job{
 		Inbox: l.Attach(home, log), Settled: l.Settled, Confirm: log.Confirm,
-		Thread: chat.Thread{Channel: l.channel, Root: chat.MessageID(home)}, User: l.user,
+		Thread: chat.Thread{Channel: l.channel, Root: chat.MessageID(home)}, User: l.user, Outputs: r.JSON, Report: r.Report,
 	}
 	job.Inbox.Fleeting = true
 	if r.Yes {
@@ -64,7 +67,11 @@ func (r runCommand) read() (p inbox.Plan, err error) {
 	if p.Inputs, err = command.Inputs(r.Input); err != nil {
 		return p, err
 	}
-	if p.Source, err = document.ReadFile(r.Plan); err != nil {
+	p.Dry = r.DryRun
+	p.Source, err = document.ReadFile(r.Plan)
+	if err != nil && !library.IsFile(r.Plan) {
+		p.Name = r.Plan
+	} else if err != nil {
 		return p, fmt.Errorf("%w; give the path of a plan file", err)
 	}
 	return p, nil

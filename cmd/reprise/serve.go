@@ -45,10 +45,17 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 		log.Warn(a.tools.shellOff.Error())
 	}
 
+	if err := a.recordConfig(ctx); err != nil {
+		return errors.Join(err, a.Store.Close())
+	}
+
 	work := []func(context.Context) error{a.Store.RunTimers}
 	for _, platform := range platforms {
 		inbox := a.Attach(record.Home(platform.Name()), platform)
 		work = append(work, func(ctx context.Context) error { return platform.Listen(ctx, inbox) })
+		if c.AuditChannel.Platform() == platform.Name() {
+			work = append(work, func(ctx context.Context) error { return a.postHeads(ctx, inbox) })
+		}
 	}
 	return a.run(ctx, work...)
 }

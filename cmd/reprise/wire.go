@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"os"
 	"regexp"
 
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/vault"
@@ -45,12 +47,17 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 	if parts.Store, err = storage.Open(ctx, storage.Config{Dir: roles.StateDir(c), URL: c.DatabaseURL, Log: log}); err != nil {
 		return nil, err
 	}
+	parts.Audit = audit.New(parts.Store, roles.StateDir(c), log)
 	return &app{bot.New(parts), tools}, nil
 }
 
 // run has the bot and its tools work until one of the functions returns, and then closes the database.
 func (a *app) run(ctx context.Context, beside ...func(context.Context) error) error {
-	return errors.Join(a.Run(ctx, append(beside, a.tools.servers.Run)...), a.Store.Close())
+	err := a.Run(ctx, append(beside, a.tools.servers.Run, a.Audit.Run)...)
+	if _, unsealed := a.Audit.Seal(context.WithoutCancel(ctx)); unsealed != nil {
+		fmt.Fprintln(os.Stderr, "reprise: the audit log could not be signed:", unsealed)
+	}
+	return errors.Join(err, a.tools.databases.Close(), a.Store.Close())
 }
 
 func rules(c *config.Config) (policy.Rules, error) {
@@ -74,6 +81,9 @@ func secrets(c *config.Config) []string {
 	values := []string{
 		c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL),
 		c.Matrix.Password, c.Matrix.AccessToken, c.Matrix.RecoveryKey, c.MasterKey,
+	}
+	for _, database := range c.Databases {
+		values = append(values, password(database.URL))
 	}
 	for _, server := range c.MCP {
 		for name, value := range server.Env {

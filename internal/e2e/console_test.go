@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -17,7 +18,7 @@ type console struct {
 	in      io.Writer
 	mu      sync.Mutex
 	out     strings.Builder
-	pressed map[string]bool // codes, since a scrollback keeps its old buttons
+	pressed map[string]bool // since a scrollback keeps its old buttons
 }
 
 func newConsole(testing.TB) stage { return &console{pressed: map[string]bool{}} }
@@ -47,14 +48,25 @@ func (c *console) screen() string {
 func (c *console) say(_, text string, _ bool) { fmt.Fprintln(c.in, text) }
 
 func (c *console) press(who, label string, times int) error {
-	twins := regexp.MustCompile(`(?m)^`+label+`: (!(\w+) (\w+).*)$`).FindAllStringSubmatch(c.screen(), -1)
-	if len(twins) == 0 || c.pressed[twins[len(twins)-1][3]] {
+	twins := regexp.MustCompile(`(?m)^`+label+`: (!.*)$`).FindAllStringSubmatch(c.screen(), -1)
+	if len(twins) == 0 || c.pressed[twins[len(twins)-1][1]] {
 		return errors.New("no such button")
 	}
 	twin := twins[len(twins)-1]
-	c.pressed[twin[3]] = twin[2] != "plans"
+	c.pressed[twin[1]] = true
 	for range times {
 		c.say(who, twin[1], true)
 	}
 	return nil
+}
+
+func (*console) upload(string, string, string, []byte) { panic("a terminal has no attachments") }
+
+func (c *console) file(suffix string) (data []byte) {
+	for _, path := range regexp.MustCompile(`(?m)/\S+/downloads/\S+$`).FindAllString(c.screen(), -1) {
+		if strings.HasSuffix(path, suffix) {
+			data, _ = os.ReadFile(path)
+		}
+	}
+	return data
 }

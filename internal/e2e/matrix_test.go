@@ -163,3 +163,16 @@ func (m *matrix) screen() string {
 	}
 	return screen.String()
 }
+
+func (m *matrix) upload(who, text, name string, data []byte) {
+	m.room.Say(m.people[who], post{Text: text, To: m.user, Thread: m.root, FileName: name, File: data})
+}
+
+func (m *matrix) file(suffix string) []byte {
+	for _, message := range slices.Backward(m.room.Messages(m.user)) {
+		if message.FileName != "" && strings.HasSuffix(message.FileName, suffix) {
+			return m.room.Download(message)
+		}
+	}
+	return nil
+}

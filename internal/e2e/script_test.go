@@ -29,6 +29,9 @@ type stage interface {
 	start(ctx context.Context, bot *exec.Cmd) error
 	say(who, text string, addressed bool)
 	press(who, label string, times int) error
+	upload(who, text, name string, data []byte)
+	// file returns the latest that the bot has sent whose name ends so, or nil.
+	file(suffix string) []byte
 	// screen is all that the bot has shown anyone.
 	screen() string
 }
@@ -110,12 +113,18 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"say":     func(s step) { s.say(s.args[0], s.args[1], true) },
 		"mutter":  func(s step) { s.say(s.args[0], s.args[1], false) },
 		"press":   func(s step) { s.until(func() bool { return s.press(s.args[0], s.args[1], s.n) == nil }) },
-		"code":    step.code,
-		"see":     step.see,
-		"sent":    step.sent,
-		"asked":   func(s step) { s.until(func() bool { return len(s.model.Requests()) == s.number(0) }) },
-		"await":   func(s step) { s.until(func() bool { _, err := os.Stat(s.MkAbs(s.args[0])); return err == nil }) },
-		"need":    func(s step) { testenv.Program(s.t, s.args[0], "see the tests in docs/architecture.md") },
+		"upload":  func(s step) { s.upload(s.args[0], s.args[1], filepath.Base(s.args[2]), []byte(s.ReadFile(s.args[2]))) },
+		"fetch": func(s step) {
+			s.until(func() bool { return s.file(s.args[0]) != nil })
+			s.Check(os.WriteFile(s.MkAbs(s.args[1]), s.file(s.args[0]), 0o600))
+		},
+		"data":  func(s step) { s.Setenv("DATA", testenv.Data(s.t, s.args[0])) },
+		"code":  step.code,
+		"see":   step.see,
+		"sent":  step.sent,
+		"asked": func(s step) { s.until(func() bool { return len(s.model.Requests()) == s.number(0) }) },
+		"await": func(s step) { s.until(func() bool { _, err := os.Stat(s.MkAbs(s.args[0])); return err == nil }) },
+		"need":  func(s step) { testenv.Program(s.t, s.args[0], "see the tests in docs/architecture.md") },
 	} {
 		table[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			ctx, cancel := context.WithTimeout(context.Background(), patience)

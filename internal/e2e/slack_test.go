@@ -73,6 +73,20 @@ func (s *slack) press(who, label string, times int) error {
 	return errors.New("no such button")
 }
 
+func (s *slack) upload(who, text, name string, data []byte) {
+	s.ShareReply(s.people[who], *s.root, "@reprise "+text, slacktest.File{Name: name, Data: data})
+	s.WaitAcked()
+}
+
+func (s *slack) file(suffix string) (data []byte) {
+	for _, file := range s.BotFiles() {
+		if strings.HasSuffix(file.Name, suffix) {
+			data = file.Data
+		}
+	}
+	return data
+}
+
 func (s *slack) screen() string {
 	var screen strings.Builder
 	for _, m := range s.BotMessages() {

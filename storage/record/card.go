@@ -13,7 +13,7 @@ const (
 	CardActivity   CardKind = "activity"   // a task and its calls
 	CardReply      CardKind = "reply"      // the model's words in one round; see [Task.Apart]
 	CardCheckpoint CardKind = "checkpoint" // a checkpoint
-	CardPlan       CardKind = "plan"       // the whole text of a checkpoint's plan
+	CardFile       CardKind = "file"       // an artifact
 	CardNotice     CardKind = "notice"     // fixed text
 	CardRoot       CardKind = "root"       // fixed text that opens the conversation's thread
 )
@@ -26,6 +26,7 @@ type Card struct {
 	Task       TaskID       `json:"task,omitempty"`
 	Round      int          `json:"round,omitempty"`
 	Checkpoint CheckpointID `json:"checkpoint,omitempty"`
+	File       File         `json:"file,omitzero"`
 	Notice     Notice       `json:"notice,omitzero"`
 	Only       UserID       `json:"only,omitempty"` // shown to this person alone
 
@@ -40,6 +41,24 @@ type Notice struct {
 	Markdown string `json:"markdown,omitempty"` // Reprise's own words
 	Detail   string `json:"detail,omitempty"`   // others' words, shown literally
 	From     UserID `json:"from,omitempty"`     // who opened the thread
+
+	Language string     `json:"language,omitempty"` // of Detail
+	Table    [][]string `json:"table,omitempty"`    // shown literally; the first row is its head
+	Actions  []Action   `json:"actions,omitempty"`
+}
+
+// Action is a button of a [Notice].
+type Action struct {
+	Label   string `json:"label"`
+	Command string `json:"command"`
+	Text    string `json:"text,omitempty"`
+	Opens   bool   `json:"opens,omitempty"` // a form
+}
+
+// File is an artifact to send, under a name.
+type File struct {
+	Name     string `json:"name"`
+	Artifact string `json:"artifact"`
 }
 
 // ActivityCard is the card that shows the task's calls.
@@ -58,4 +77,13 @@ func (t Task) SpeechCard() Card {
 // Card is the card that shows the checkpoint.
 func (c Checkpoint) Card() Card {
 	return Card{ID: CardID(c.ID), Kind: CardCheckpoint, Checkpoint: c.ID}
+}
+
+// FileCard is the card that sends the call's artifact.
+func (c Call) FileCard() Card {
+	name := string(c.Tool)
+	if c.Step != nil {
+		name = c.Label
+	}
+	return Card{ID: CardID(c.ID), Kind: CardFile, File: File{Name: name, Artifact: c.Artifact}, Urgent: true}
 }

@@ -66,6 +66,9 @@ type Offer struct {
 	Version int             `json:"version"`
 	Inputs  json.RawMessage `json:"inputs"`
 	Steps   []Review        `json:"steps"`
+	Lock    string          `json:"lock,omitempty"`
+	Manner
+	Previous Digest `json:"previous,omitempty"` // the version that it corrects
 }
 
 // Changes counts the steps that are not reads.
@@ -81,8 +84,9 @@ func (o Offer) Changes() (n int) {
 // Review is what the gate made of one step when its plan was offered.
 type Review struct {
 	Effect Effect `json:"effect"`
-	// Binding is empty if the step's arguments are not known until it runs.
-	Binding  Digest            `json:"binding,omitempty"`
+	// Bindings has one for each item, or one in all. It is empty if the step's arguments
+	// are not known until it runs, unless the step is unattended.
+	Bindings []Digest          `json:"bindings,omitempty"`
 	Scripts  map[string]Digest `json:"scripts,omitempty"`
 	Asks     bool              `json:"asks,omitempty"` // it will stop for a person, signed or not
 	Approval Approval          `json:"approval,omitempty"`
@@ -95,6 +99,17 @@ type Plan struct {
 	Version int
 	Author  UserID
 	Normal  []byte
+}
+
+// SharedChannel holds the plans that an admin has shared with every channel.
+const SharedChannel ChannelID = "all:channels"
+
+// Saved is a plan that a channel keeps.
+type Saved struct {
+	Channel ChannelID
+	Name    string
+	Version int
+	Digest  Digest
 }
 
 // Code is the short name of a checkpoint, unique within its channel.

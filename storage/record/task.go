@@ -35,6 +35,11 @@ type Task struct {
 	// Signature is the checkpoint at which a run's plan was signed.
 	Signature CheckpointID `json:"signature,omitempty"`
 	Authors   []UserID     `json:"authors,omitempty"` // who wrote that plan
+	Run       *Replay      `json:"run,omitempty"`
+
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Due     time.Time `json:"due,omitzero"` // when it goes on, if it waits for a time
 
 	Since int `json:"since,omitempty"` // the conversation's message count when the task was made
 	Round int `json:"round"`           // the round in hand, from 1
@@ -44,6 +49,34 @@ type Task struct {
 
 	Reason string `json:"reason,omitempty"` // why it ended as it did, or a caveat
 	By     UserID `json:"by,omitempty"`     // who stopped it
+}
+
+// Replay is what a task of kind [Run] has besides.
+type Replay struct {
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	Code    Code   `json:"code"` // its signature's, by which people name it
+	Manner
+	Lock string `json:"lock,omitempty"`
+
+	Scheduled   time.Time `json:"scheduled"`
+	LastSuccess time.Time `json:"last_success,omitzero"`
+
+	Report *Report `json:"report,omitempty"`
+	Sequel Code    `json:"sequel,omitempty"` // the run that resumed it or rolled it back
+}
+
+// Manner says how a plan is run. The zero Manner runs it from the start.
+type Manner struct {
+	Dry      bool     `json:"dry,omitempty"`      // only its reads
+	Earlier  []TaskID `json:"earlier,omitempty"`  // the runs that it carries on from, oldest first
+	Rollback bool     `json:"rollback,omitempty"` // only its on_failure
+}
+
+// Report is Markdown with values in it: each of Values follows one of Texts.
+type Report struct {
+	Texts  []string          `json:"texts"`
+	Values []json.RawMessage `json:"values,omitempty"`
 }
 
 // Scope is the transcript that the task reads and writes: its own for a
@@ -62,7 +95,7 @@ func (t *Task) SetApart() {
 	}
 }
 
-// Call is one use of a tool.
+// Call is one use of a tool. In a run, one with no tool records what the plan did by itself: a check, a wait or a skip.
 type Call struct {
 	ID    CallID `json:"id"`
 	Task  TaskID `json:"task"`
@@ -73,6 +106,9 @@ type Call struct {
 	Tool  ToolName        `json:"tool"`
 	Args  json.RawMessage `json:"args"`
 
+	Step *Occurrence `json:"step,omitempty"`
+	Due  time.Time   `json:"due,omitzero"` // it does not start before then
+
 	Effect  Effect   `json:"effect,omitempty"`
 	Consent *Consent `json:"consent,omitempty"`
 	Answer  *string  `json:"answer,omitempty"`
@@ -80,9 +116,29 @@ type Call struct {
 	Attempts int           `json:"attempts,omitempty"`
 	Took     time.Duration `json:"took,omitempty"`
 	Output   Digest        `json:"output,omitempty"`
-	Reason   string        `json:"reason,omitempty"` // why it is in its state
-	By       UserID        `json:"by,omitempty"`     // who denied or stopped it
+	Artifact string        `json:"artifact,omitempty"` // the table or image in its output
+	Reason   string        `json:"reason,omitempty"`   // why it is in its state
+	By       UserID        `json:"by,omitempty"`       // who denied or stopped it
 }
+
+// Occurrence places a call within its plan, and holds what the plan asks of it.
+type Occurrence struct {
+	Index int       `json:"index"`
+	Item  int       `json:"item,omitempty"`
+	Items int       `json:"items,omitempty"` // how many its for_each has
+	Name  string    `json:"name,omitempty"`  // the start of the item
+	Try   int       `json:"try,omitempty"`   // how many came before it
+	Since time.Time `json:"since,omitzero"`  // when the first of them was made
+
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Expect   []int         `json:"expect,omitempty"`
+	Confirm  bool          `json:"confirm,omitempty"`
+	Polled   bool          `json:"polled,omitempty"`
+	Together bool          `json:"together,omitempty"` // it may run beside the others of its round
+}
+
+// CodeFields lists the fields of an output that [Occurrence.Expect] is about.
+func CodeFields() []string { return []string{"exit_code", "status"} }
 
 // Consent is a person's approval of a call, or their signature on its plan.
 type Consent struct {
@@ -90,6 +146,9 @@ type Consent struct {
 	// Binding covers all that was shown. The consent holds only while the call still has it.
 	Binding Digest `json:"binding"`
 	Signed  bool   `json:"signed,omitempty"`
+	// Unattended marks a signature that covers any arguments, with these scripts.
+	Unattended bool              `json:"unattended,omitempty"`
+	Scripts    map[string]Digest `json:"scripts,omitempty"`
 	// Second reports that By neither asked for the thing nor wrote it.
 	Second bool `json:"second,omitempty"`
 }

@@ -125,6 +125,14 @@ func (t *Template) Alone() *Expression {
 
 // Expand fills in the template. An expression that stands alone keeps its type.
 func (t *Template) Expand(s *Scope) (*document.Node, error) {
+	return t.ExpandWith(s, func(_, value string) (string, error) { return value, nil })
+}
+
+// Texts returns the text before each expression, and after the last.
+func (t *Template) Texts() []string { return t.texts }
+
+// ExpandWith is like Expand, and passes each value that goes into text through escape, with all that is before it.
+func (t *Template) ExpandWith(s *Scope, escape func(before, value string) (string, error)) (*document.Node, error) {
 	if e := t.Alone(); e != nil {
 		return e.Evaluate(s)
 	}
@@ -135,7 +143,11 @@ func (t *Template) Expand(s *Scope) (*document.Node, error) {
 			return nil, err
 		}
 		text.WriteString(t.texts[i])
-		text.WriteString(v.Text)
+		escaped, err := escape(text.String(), v.Text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", e, err)
+		}
+		text.WriteString(escaped)
 	}
 	text.WriteString(t.texts[len(t.Expressions)])
 	return document.Text(text.String()), nil

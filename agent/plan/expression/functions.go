@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/document"
 )
 
-// function is one of expr-lang's, by the same name. None reads a clock or anything else outside its arguments.
+// function is one of expr-lang's by the same name, or one on times. None reads a clock or anything else outside its arguments.
 type function struct {
 	least, most int // arguments
 	apply       func(*Scope, []value) value
@@ -38,6 +38,10 @@ var functions = map[string]function{
 	"replace":    {3, 3, (*Scope).replace},
 	"split":      {2, 3, (*Scope).split},
 	"join":       {1, 2, (*Scope).join},
+
+	"addTime":    onText(2, 2, addTime),
+	"formatTime": onText(2, 3, formatTime),
+	"unixTime":   {1, 1, unixTime},
 
 	"float": {1, 1, func(s *Scope, a []value) value { return s.toNumber(a[0]) }},
 	"int":   rounding(exact.QuoInteger),

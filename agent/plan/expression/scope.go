@@ -28,12 +28,18 @@ func (s *Scope) Define(name string, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", name, err)
 	}
+	s.Set(name, v, len(data))
+	return nil
+}
+
+// Set gives a name to a value that took size bytes as JSON.
+func (s *Scope) Set(name string, v *document.Node, size int) {
 	if s.values == nil {
 		s.values = map[string]value{}
 	}
-	s.values[name] = v
-	s.size += len(data)
-	return nil
+	if s.values[name] != v {
+		s.values[name], s.size = v, s.size+size
+	}
 }
 
 func (s *Scope) spend(work int) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -15,7 +16,8 @@ import (
 )
 
 // call sends one call of t, which the server knows as name, at most once.
-func (s *server) call(ctx context.Context, t *tool.Tool, name string, args tool.Args) (tool.Outcome, error) {
+func (s *server) call(ctx context.Context, t *tool.Tool, name string, call tool.Call) (tool.Outcome, error) {
+	args := call.Args
 	conn, err := s.ready(ctx, t)
 	if err != nil && conn != nil && conn.alive.Err() != nil { // it had died unnoticed
 		conn, err = s.ready(ctx, t)
@@ -24,7 +26,7 @@ func (s *server) call(ctx context.Context, t *tool.Tool, name string, args tool.
 		// A tool list that was cut off does not make the call's outcome unknown.
 		return tool.Outcome{}, errors.New(string(t.Name) + " was not sent: " + err.Error())
 	}
-	ctx, cancel := s.limit(ctx)
+	ctx, cancel := s.limit(ctx, call.Timeout)
 	defer cancel()
 	result, err := conn.request(ctx, func(ctx context.Context) error {
 		_, err := conn.client.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, RawArguments: args}})
@@ -36,8 +38,8 @@ func (s *server) call(ctx context.Context, t *tool.Tool, name string, args tool.
 	return outcome(result)
 }
 
-func (s *server) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	timeout := cmp.Or(s.Timeout, defaultTimeout)
+func (s *server) limit(ctx context.Context, own time.Duration) (context.Context, context.CancelFunc) {
+	timeout := cmp.Or(own, s.Timeout, defaultTimeout)
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s, the limit that mcp.%s.timeout sets", timeout, s.Name))
 }
 
@@ -50,7 +52,7 @@ func (s *server) ready(ctx context.Context, t *tool.Tool) (*connection, error) {
 	tools := s.state().tools
 	if t.Effect != record.EffectRead {
 		// Before a change, do not count on the server to announce a new definition.
-		ctx, cancel := s.limit(ctx)
+		ctx, cancel := s.limit(ctx, 0)
 		defer cancel()
 		if tools, err = s.refresh(ctx, conn); err != nil {
 			return conn, fmt.Errorf("list the server's tools: %w", err)

@@ -113,7 +113,7 @@ func (s *server) define(l listed) (*tool.Tool, error) {
 		Server:      s.Name,
 		Origin:      record.DigestOf(origin),
 	}, func(ctx context.Context, call tool.Call) (tool.Outcome, error) {
-		return s.call(ctx, t, l.Name, call.Args)
+		return s.call(ctx, t, l.Name, call)
 	})
 	return t, err
 }

@@ -98,7 +98,7 @@ func (s shell) run(ctx context.Context, call tool.Call, args arguments) (output,
 	if err != nil {
 		return output{}, err
 	}
-	timeout := cmp.Or(s.Timeout, defaultTimeout)
+	timeout := cmp.Or(call.Timeout, s.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran longer than %s, the limit that shell.timeout sets", timeout))
 	defer cancel()
 

@@ -41,7 +41,7 @@ func TestTheExampleWorks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	args, err := p.Steps[1].Resolve(inputs, map[plan.StepID]json.RawMessage{"ver": []byte(`{"text":"1.10\n"}`)})
+	args, err := p.Steps[1].Resolve(plan.NewValues(inputs, func(string, bool) (json.RawMessage, error) { return []byte(`{"text":"1.10\n"}`), nil }))
 	if want := `{"command":"git tag \"$TAG\"","env":{"TAG":"v1.10"}}`; err != nil || string(args) != want {
 		t.Errorf("got %s, %v; want %s", args, err, want)
 	}

@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/agent/plan/expression"
+	"github.com/reprise/reprise/internal/document"
+)
+
+// tableField is the output field that holds a table, as a reference until an expression looks inside.
+const tableField = "table"
+
+// Source gives the value of a step, of the run or of the failure. With rows, its table is a list of row objects.
+type Source func(name string, rows bool) (json.RawMessage, error)
+
+// Values is what expressions can name. Each is parsed once, however many items read it.
+type Values struct {
+	inputs json.RawMessage
+	source Source
+	parsed map[valueKey]parsed
+}
+
+type valueKey struct {
+	name string
+	rows bool
+}
+
+type parsed struct {
+	node *document.Node
+	size int
+}
+
+// NewValues takes what [Plan.Bind] returned. Before a run, source is nil.
+func NewValues(inputs json.RawMessage, source Source) *Values {
+	return &Values{inputs: inputs, source: source, parsed: map[valueKey]parsed{}}
+}
+
+// Forget has a value fetched again when it is next needed.
+func (v *Values) Forget(name string) {
+	delete(v.parsed, valueKey{name, false})
+	delete(v.parsed, valueKey{name, true})
+}
+
+// Item is one entry of a for_each.
+type Item struct{ node *document.Node }
+
+// String is the item as text, or as JSON if it is not text.
+func (i Item) String() string {
+	if i.node.Kind == document.String {
+		return i.node.Text
+	}
+	return i.JSON()
+}
+
+// JSON is the item as JSON.
+func (i Item) JSON() string { return string(i.node.JSON()) }
+
+// Use makes an item the one in hand of a step's for_each.
+func (v *Values) Use(s Step, item Item) {
+	if s.Item == "" {
+		return
+	}
+	p := parsed{item.node, len(item.node.JSON())}
+	v.parsed[valueKey{s.Item, false}], v.parsed[valueKey{s.Item, true}] = p, p
+}
+
+func (v *Values) get(key valueKey) (p parsed, err error) {
+	if p, ok := v.parsed[key]; ok {
+		return p, nil
+	}
+	data := v.inputs
+	switch {
+	case key.name == inputsName:
+	case v.source == nil:
+		return p, fmt.Errorf("%s is not known until the plan runs", key.name)
+	default:
+		if data, err = v.source(key.name, key.rows); err != nil {
+			return p, err
+		}
+	}
+	if p.node, err = document.ParseJSON(data); err != nil {
+		return p, fmt.Errorf("the output of %s cannot be read: %w", key.name, err)
+	}
+	p.size = len(data)
+	v.parsed[key] = p
+	return p, nil
+}
+
+// define puts in scope what the expressions name.
+func (v *Values) define(scope *expression.Scope, expressions ...*expression.Expression) error {
+	rows := map[string]bool{}
+	for _, e := range expressions {
+		for _, ref := range e.References {
+			rows[ref.Name] = rows[ref.Name] || ref.Field == "" || ref.Field == tableField
+		}
+	}
+	for _, e := range expressions {
+		for _, ref := range e.References {
+			p, err := v.get(valueKey{ref.Name, rows[ref.Name]})
+			if err != nil {
+				return err
+			}
+			scope.Set(ref.Name, p.node, p.size)
+		}
+	}
+	return nil
+}
+
+// reference returns the table that e only names, as in rows.table, without loading its rows. Otherwise it is nil.
+func (v *Values) reference(e *expression.Expression) (*document.Node, error) {
+	if e == nil || len(e.References) != 1 || strings.TrimSpace(e.Source) != e.References[0].Name+"."+tableField {
+		return nil, nil
+	}
+	p, err := v.get(valueKey{name: e.References[0].Name})
+	if err != nil {
+		return nil, err
+	}
+	return p.node.Get(tableField), nil
+}
+
+func (v *Values) evaluate(e *expression.Expression) (*document.Node, error) {
+	var scope expression.Scope
+	if err := v.define(&scope, e); err != nil {
+		return nil, err
+	}
+	return e.Evaluate(&scope)
+}
+
+// Holds works out a condition.
+func (v *Values) Holds(e *expression.Expression) (bool, error) {
+	result, err := v.evaluate(e)
+	if err != nil {
+		return false, err
+	}
+	if result.Kind != document.Bool {
+		return false, fmt.Errorf("%s gives %s, not true or false; compare it with something", e, result.Kind)
+	}
+	return result.True(), nil
+}
+
+// Seen lists the values that a condition read, to show why it does not hold.
+func (v *Values) Seen(e *expression.Expression) string {
+	var seen []string
+	for _, ref := range e.References {
+		p, err := v.get(valueKey{name: ref.Name})
+		name, value := ref.Name, p.node
+		if err == nil && ref.Field != "" {
+			name, value = name+"."+ref.Field, value.Get(ref.Field)
+		}
+		if err != nil || value == nil || ref.Field == tableField {
+			continue
+		}
+		if told := name + " is " + document.Clip(string(value.JSON())); !slices.Contains(seen, told) {
+			seen = append(seen, told)
+		}
+	}
+	return strings.Join(seen, ", ")
+}

@@ -1,0 +1,135 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/reprise/reprise/agent/confine"
+	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/agent/replay"
+	"github.com/reprise/reprise/bot/library"
+	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/suggest"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+func (c *Commands) records(channel record.ChannelID) replay.Records {
+	return replay.Records{Rows: c.Rows, Channel: channel, Artifacts: c.Gate.Artifacts.Of(channel)}
+}
+
+// offerAt returns the checkpoint at which a channel was offered a plan.
+func (c *Commands) offerAt(ctx context.Context, channel record.ChannelID, typed record.Code) (record.Checkpoint, error) {
+	found, err := c.Rows.CheckpointByCode(ctx, record.Conversation{Channel: channel}, typed)
+	if errors.Is(err, storage.ErrNotFound) || err == nil && found.Offer == nil {
+		return found, mistake("Give the code on a plan's card in this channel.", nil)
+	}
+	return found, err
+}
+
+func (c *Commands) offered(ctx context.Context, channel record.ChannelID, at record.Checkpoint) (library.Found, error) {
+	stored, err := c.Rows.Plan(ctx, channel, at.Offer.Plan)
+	if err != nil {
+		return library.Found{}, err
+	}
+	found, err := library.Of(stored)
+	found.Authors = at.Authors
+	return found, err
+}
+
+// find takes a card's code, a plan's name or a workspace file.
+func (r *Request) find(ctx context.Context, word string) (library.Found, error) {
+	channel := r.Event.Channel
+	word = strings.Trim(strings.TrimRight(strings.ReplaceAll(word, "\x00", ""), wrapping), "`")
+	typed, _ := cutCode(word)
+	if at, err := r.offerAt(ctx, channel, typed); err == nil {
+		return r.offered(ctx, channel, at)
+	}
+	if !library.IsFile(word) {
+		found, err := r.Library.Find(ctx, channel, word)
+		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+			return found, mistake("That plan's file cannot be read:", err)
+		} else if !errors.Is(err, storage.ErrNotFound) {
+			return found, err
+		}
+	}
+	source, unread := r.readPlan(word)
+	if unread == nil {
+		return library.Found{Source: source}, nil
+	}
+	listed, err := r.Library.List(ctx, channel)
+	if err != nil {
+		return library.Found{}, err
+	}
+	var names []string
+	for _, row := range listed[1:] {
+		names = append(names, row[0])
+	}
+	text := code(word) + " is neither a plan of this channel (`!plans` lists them) nor a file that I can read."
+	if near, ok := suggest.Nearest(word, names); ok {
+		text += " Did you mean " + code(near) + "?"
+	}
+	return library.Found{}, mistake(text, unread)
+}
+
+// attached is the plan that came with the message.
+func (r *Request) attached() (library.Found, error) {
+	switch file := r.Files[0]; {
+	case len(r.Files) > 1:
+		return library.Found{}, mistake("Attach one plan at a time.", nil)
+	case file.Err != nil:
+		return library.Found{}, mistake("The file could not be read:", file.Err)
+	default:
+		return library.Found{Source: file.Data}, nil
+	}
+}
+
+// HasPlan reports whether the message came with one file, which is meant as a plan.
+func (r *Request) HasPlan() bool {
+	if len(r.Files) != 1 {
+		return false
+	}
+	root, err := document.Parse(r.Files[0].Data)
+	return err == nil && root.Get("name") != nil && root.Get("steps") != nil
+}
+
+// parse checks a plan against the author's tools.
+func (r *Request) parse(found library.Found) (*plan.Plan, error) {
+	p, err := plan.Parse(found.Source, r.Gate.Rules.Plannable(r.Standing.Tools))
+	if err != nil && r.Standing.Role >= record.Approver { // a tool may be missing because its server is down
+		err = errors.Join(append([]error{err}, r.Standing.Problems...)...)
+	}
+	if err != nil {
+		return nil, mistake("The plan is not valid, so nothing has run:", err)
+	}
+	return p, nil
+}
+
+// readPlan reads a workspace file that read_file would give the author, since a parser's errors quote it.
+func (r *Request) readPlan(name string) ([]byte, error) {
+	args, _ := json.Marshal(map[string]string{"path": name}) // strings always encode
+	if !r.Gate.Allows(r.Standing, "read_file", args) {
+		return nil, errors.New("read_file is not open to you here for this path")
+	}
+	workspace, err := confine.Locate(r.Standing.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	path, _, err := workspace.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := workspace.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("the workspace has no such file")
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, plan.MaxBytes+1))
+}

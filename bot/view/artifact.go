@@ -1,0 +1,85 @@
+package view
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"mime"
+	"path"
+
+	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/storage/record"
+)
+
+const cellLength = 300
+
+// file sends an artifact, a table as CSV.
+func (s scene) file(f record.File) chat.Card {
+	ref, file := artifact.Ref(f.Artifact), &chat.File{Name: f.Name}
+	var err error
+	switch file.Data, err = s.records.Artifacts.Read(ref); ref.Kind() {
+	case artifact.Table:
+		var csv bytes.Buffer
+		err = cmp.Or(err, table.WriteCSV(&csv, bytes.NewReader(file.Data)))
+		file.Name, file.Data, file.Type = f.Name+".csv", csv.Bytes(), "text/csv"
+	case artifact.Image:
+		file.Name, file.Type = f.Name+".png", "image/png"
+	default:
+		file.Type = cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), "text/plain; charset=utf-8")
+	}
+	if len(file.Data) > chat.MaxFile && s.conversation.Channel.Platform() != record.Console {
+		err = fmt.Errorf("It is larger than %d MiB. Ask for a part of it.", chat.MaxFile>>20)
+	}
+	if err != nil {
+		return Unsent(file, err)
+	}
+	return chat.Card{Summary: file.Name, File: file}
+}
+
+func download(table artifact.Ref) chat.Button {
+	return chat.Button{Label: "Download CSV", Invocation: chat.Invocation{Command: "export", Text: string(table)}}
+}
+
+// table shows the first rows of a stored table.
+func (s scene) table(ref artifact.Ref, limit int) []chat.Block {
+	file, err := s.records.Artifacts.Open(ref)
+	if err != nil {
+		return []chat.Block{chat.Note{Text: plain(err.Error())}}
+	}
+	defer file.Close()
+	return preview(file, limit)
+}
+
+func preview(stored io.Reader, limit int) []chat.Block {
+	columns, rows, total, err := table.Preview(stored, limit)
+	switch {
+	case err != nil:
+		return []chat.Block{chat.Note{Text: plain(err.Error())}}
+	case total == 0 || len(columns) == 0:
+		return []chat.Block{chat.Note{Text: plain("No rows.")}}
+	case total > len(rows):
+		return []chat.Block{grid(columns, rows), chat.Note{Text: plain(fmt.Sprintf("The first %d of %d rows.", len(rows), total))}}
+	}
+	return []chat.Block{grid(columns, rows)}
+}
+
+func grid(head []string, rows [][]string) chat.Table {
+	cells := func(row []string) (texts []chat.Text) {
+		for _, cell := range row {
+			text := plain(oneLine(cell, cellLength))
+			if target := safeURL(cell); target != "" && len(cell) <= cellLength {
+				text[0].URL = target
+			}
+			texts = append(texts, text)
+		}
+		return texts
+	}
+	t := chat.Table{Head: cells(head)}
+	for _, row := range rows {
+		t.Rows = append(t.Rows, cells(row))
+	}
+	return t
+}
