@@ -107,7 +107,7 @@ func TestLoadTakesOnlyANormalForm(t *testing.T) {
 
 func values(inputs []byte, outputs map[plan.StepID]json.RawMessage) *plan.Values {
 	return plan.NewValues(inputs, func(name string, _ bool) (json.RawMessage, error) {
-		if output := outputs[plan.StepID(name)]; output != nil {
+		if output := outputs[plan.StepID(name)]; len(output) > 0 {
 			return output, nil
 		}
 		return nil, errors.New("step " + name + " has no output")

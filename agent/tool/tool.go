@@ -73,7 +73,30 @@ type Call struct {
 	Artifacts artifact.Store
 	// Timeout, if not zero, takes the place of the tool's own. The gate enforces it too.
 	Timeout time.Duration
+
+	Conversation record.ConversationID
+	// Private is the folder, if any, that holds the call's {{secretfile:…}} files. It is gone when the call ends.
+	Private string
+	// Thread is nil within Assess.
+	Thread Thread
 }
+
+// Thread is what a running call can do besides return.
+type Thread interface {
+	// Progress shows the latest output in the call's row. It does not block.
+	Progress(text string)
+	// Reveal fills in the secrets that text names, which [Access.Secrets] must have listed.
+	// It fails if one may not go to this tool, or to the host of the given URL.
+	Reveal(ctx context.Context, text, url string) (string, error)
+	// Ask puts questions to the actor, and waits for an answer to each. Unlike
+	// [Outcome.Ask] it does not outlast the process. It fails with [ErrDeclined] if they decline.
+	Ask(ctx context.Context, intro string, questions []record.Question) (record.Answers, error)
+	// Whisper sends the actor a private message.
+	Whisper(ctx context.Context, text string) error
+}
+
+// ErrDeclined reports that a person would not answer.
+var ErrDeclined = errors.New("the person declined to answer")
 
 // Workspace is the folder that a call may touch.
 type Workspace struct {
@@ -82,6 +105,9 @@ type Workspace struct {
 	// Hidden lists absolute paths, files or folders, that no built-in tool may
 	// reach even when they lie inside Dir. One that holds Dir does not hide it.
 	Hidden []string
+	// Network, Readable and Writable are what the operator grants the shell besides. The folders are absolute.
+	Network            bool
+	Readable, Writable []string
 }
 
 // Access is what one call would do.
@@ -94,6 +120,17 @@ type Access struct {
 	Scripts map[string]record.Digest
 	// Target names what the arguments lead to, such as a database's address. An approval holds only while it stays the same.
 	Target string
+	// URL is where the call's secrets would go, if that is a host and not the tool itself.
+	URL string
+	// Secrets lists the labels of those that the call would reveal by itself, besides any in its env, headers, body and params.
+	Secrets []string
+	// Safe reports that a script has passed the safety check.
+	Safe bool
+
+	// Scope narrows a remembered approval, in words for its card, as in "POST to example.org".
+	// Exact narrows it to these very arguments, and Once allows none. With none of them it covers the tool.
+	Scope       string
+	Exact, Once bool
 }
 
 // Outcome is how a run ended. Exactly one field is set.

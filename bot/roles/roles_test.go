@@ -17,7 +17,6 @@ func directory() *Directory {
 		Config: &config.Config{
 			DataDir: "/data", Workspace: "/srv",
 			Roles: config.Roles{Admins: ids{"slack:admin", "slack:gone"}, Approvers: ids{"slack:approver"}},
-			MCP:   map[string]config.MCPServer{"open": {}, "bound": {Channels: []record.ChannelID{"slack:listed"}}},
 			Channels: map[record.ChannelID]config.Channel{
 				"slack:listed": {MaxLevel: record.LevelAuto},
 				"slack:closed": {Roles: config.Roles{Approvers: ids{}, Members: ids{"slack:guest"}}},
@@ -26,10 +25,10 @@ func directory() *Directory {
 		Person: func(_ context.Context, id record.UserID) (chat.Person, error) {
 			return chat.Person{Active: id != "slack:gone", Insider: id != "slack:guest"}, nil
 		},
-		Tools: func(context.Context) (tool.Catalog, []error) {
-			return tool.Catalog{
-				{Spec: tool.Spec{Name: "bound", Server: "bound"}}, {Spec: tool.Spec{Name: "file"}}, {Spec: tool.Spec{Name: "open", Server: "open"}},
-			}, nil
+		Tools: func(_ context.Context, reach Reach) (tool.Catalog, []error) {
+			offered := map[record.ToolName]bool{"bound": reach.Covers([]record.ChannelID{"slack:listed"}), "file": reach.Workspace, "open": reach.Covers(nil)}
+			all := tool.Catalog{{Spec: tool.Spec{Name: "bound"}}, {Spec: tool.Spec{Name: "file"}}, {Spec: tool.Spec{Name: "open"}}}
+			return all.Where(func(t *tool.Tool) bool { return offered[t.Name] }), nil
 		},
 	}
 }

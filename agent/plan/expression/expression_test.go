@@ -126,7 +126,7 @@ var refusals = map[string]string{
 	`${1 / 0}`:               "division by zero",
 	`${int("NaN")}`:          "not a number",
 	`${max([])}`:             "empty",
-	`${now()}`:               `no function "now"; they have: abs, all`,
+	`${now()}`:               `no function "now"; they have: abs, addTime`,
 	`${d.s.trim()}`:          "no methods",
 	`${2 ** 3}`:              "operator **",
 	`${1; 2}`:                "do not support",

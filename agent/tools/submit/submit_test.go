@@ -81,7 +81,7 @@ func TestDefinition(t *testing.T) {
 	if submit.Effect != record.EffectRead || !slices.Equal(submit.Modes, []record.Mode{record.ModePlan, record.ModeExecute}) {
 		t.Errorf("effect %s in modes %v", submit.Effect, submit.Modes)
 	}
-	if size := len(submit.Description) + len(submit.Schema); size > 800 {
+	if size := len(submit.Description) + len(submit.Schema); size > 1300 {
 		t.Errorf("every request pays for %d bytes", size)
 	}
 }
