@@ -12,17 +12,20 @@ const module = "github.com/reprise/reprise/"
 // layers lists the top folders, each of which may import only itself and those after it.
 var layers = []string{"cmd", "adapters", "bot", "config", "agent", "storage", "migrations"}
 
-// confined lists libraries with the one folder that may import each.
-var confined = map[string]string{
-	"database/sql":             "storage",
-	"github.com/jackc/pgx":     "storage",
-	"github.com/riverqueue":    "storage",
-	"modernc.org/sqlite":       "storage",
-	"github.com/slack-go":      "adapters/slack",
-	"maunium.net":              "adapters/matrix",
-	"charm.land":               "adapters/console",
-	"github.com/sashabaranov":  "agent/model",
-	"github.com/yuin/goldmark": "bot/view",
+// confined lists libraries with the only folders that may import each.
+var confined = map[string][]string{
+	"database/sql":             {"storage", "agent/tools/data/database"},
+	"github.com/jackc/pgx":     {"storage", "agent/tools/data/database"},
+	"github.com/riverqueue":    {"storage"},
+	"modernc.org/sqlite":       {"storage"},
+	"zombiezen.com/go/sqlite":  {"agent/tools/data/database"},
+	"github.com/go-sql-driver": {"agent/tools/data/database"},
+	"golang.org/x/image":       {"agent/tools/data/chart"},
+	"github.com/slack-go":      {"adapters/slack"},
+	"maunium.net":              {"adapters/matrix"},
+	"charm.land":               {"adapters/console"},
+	"github.com/sashabaranov":  {"agent/model"},
+	"github.com/yuin/goldmark": {"bot/view"},
 }
 
 func TestImportsPointOneWay(t *testing.T) {
@@ -54,8 +57,8 @@ func allowed(from, to string) bool {
 	case !ours && to == "database/sql" && from == "adapters/matrix": // to hand a pool to mautrix
 		return true
 	case !ours:
-		for library, owner := range confined {
-			if strings.HasPrefix(to, library) && !strings.HasPrefix(from, owner) {
+		for library, owners := range confined {
+			if strings.HasPrefix(to, library) && !slices.ContainsFunc(owners, func(owner string) bool { return strings.HasPrefix(from, owner) }) {
 				return false
 			}
 		}

@@ -29,11 +29,8 @@ func (n notation) read(text string) string {
 	if table.IsNumber(text) && (n == point || !strings.Contains(text, ".")) {
 		return text
 	}
-	if rest, ok := strings.CutPrefix(text, "−"); ok {
-		text = "-" + rest
-	}
 	mark := string(rune(n))
-	if text == "" || len(text) > 100 || (text[0] < '+' || text[0] > '9') {
+	if text = signFirst(text); text == "" || len(text) > 100 || text[0] < '+' || text[0] > '9' {
 		return ""
 	}
 	if text[0] == '+' && strings.Count(text, mark) == 1 && !strings.HasPrefix(text, "+-") {
@@ -59,6 +56,21 @@ func (n notation) read(text string) string {
 	}, text)
 }
 
+// signFirst respells −5, and the accountants' (5) and 5-, as -5.
+func signFirst(text string) string {
+	if rest, ok := strings.CutPrefix(text, "−"); ok {
+		return "-" + rest
+	}
+	if isAccounting(text) {
+		return "-" + strings.TrimPrefix(text[:len(text)-1], "(")
+	}
+	return text
+}
+
+func isAccounting(text string) bool {
+	return len(text) > 1 && (text[0] == '(') == (text[len(text)-1] == ')') && (text[0] == '(' || text[len(text)-1] == '-')
+}
+
 // absent lists what stands for a missing number. Among text it is text: NA is also Namibia.
 var absent = []string{"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", `\N`, "-", "–", "—"}
 
@@ -67,7 +79,9 @@ type column struct {
 	name                      string
 	filled, numeric, booleans int
 	notPoint, notComma        bool
+	decimalComma              bool   // a value can be read only as having one
 	differs                   string // a value that the two notations read differently
+	accounting                string // a negative number as accountants write one
 	text                      string // the first value that is not a number
 	textLine                  int
 
@@ -102,8 +116,12 @@ func (c *column) observeNumber(text string) bool {
 		return false
 	}
 	c.notPoint, c.notComma = c.notPoint || asPoint == "", c.notComma || asComma == ""
+	c.decimalComma = c.decimalComma || asPoint == "" && strings.Contains(text, ",")
 	if asPoint != asComma && c.differs == "" {
 		c.differs = text
+	}
+	if c.accounting == "" && isAccounting(text) {
+		c.accounting = text
 	}
 	return true
 }
@@ -115,7 +133,7 @@ func settle(columns []column, separator byte, unit string) (notes []string) {
 	var points, commas bool
 	for _, c := range columns {
 		if c.isNumeric() && c.notPoint != c.notComma {
-			points, commas = points || c.notComma, commas || c.notPoint
+			points, commas = points || c.notComma, commas || c.decimalComma
 		}
 	}
 	for i := range columns {
@@ -126,14 +144,17 @@ func settle(columns []column, separator byte, unit string) (notes []string) {
 		case c.booleans > 0 && c.booleans == c.filled:
 			c.kind = table.Bool
 		case !c.isNumeric():
-			if c.text != "" && c.numeric > c.filled/2 {
+			if c.text != "" && c.numeric > c.filled/2 && strings.Trim(c.text, "0123456789") != "" { // a code is no surprise
 				notes = append(notes, fmt.Sprintf("Column %s holds text, because %s %d has %s.", name, unit, c.textLine, document.Quote(c.text)))
 			}
+		case c.notPoint && !c.decimalComma && !commas: // as 192.168.100.200
 		case c.notPoint && (c.notComma || points && separator == ','):
 			notes = append(notes, fmt.Sprintf("Column %s holds text, because the file mixes decimal points and commas.", name))
 		default:
 			if note := c.chooseNotation(points, commas, separator); note != "" {
 				notes = append(notes, fmt.Sprintf("In column %s, %s %s.", name, document.Quote(c.differs), note))
+			} else if c.accounting != "" {
+				notes = append(notes, fmt.Sprintf("In column %s, %s is read as negative.", name, document.Quote(c.accounting)))
 			}
 		}
 	}

@@ -67,8 +67,8 @@ func (g *grid) write(out io.Writer) error {
 
 func (g *grid) eachData(visit visitor) error {
 	return g.each(func(line int, cells []table.Cell) error {
-		if line%1024 == 0 && g.ctx.Err() != nil {
-			return g.ctx.Err()
+		if err := g.ctx.Err(); err != nil {
+			return err
 		}
 		if line <= g.skip || line == g.totals || !slices.ContainsFunc(cells, isFilled) {
 			return nil
@@ -128,8 +128,36 @@ func (g *grid) findHeader() error {
 	for _, cell := range header.cells {
 		g.columns = append(g.columns, column{name: strings.TrimSpace(cell.Text)})
 	}
+	if below := rows[at+1:]; len(below) > 1 && isUnits(below[0].cells, below[1:]) {
+		g.skip = below[0].line
+		g.note("The units on %s %d are left out.", g.unit, g.skip)
+	}
 	return nil
 }
+
+// isUnits reports whether a row has only dashes, and words over columns of numbers.
+func isUnits(cells []table.Cell, below []sampled) bool {
+	for i, cell := range cells {
+		if strings.Trim(cell.Text, "-") == "" {
+			continue
+		}
+		if cell.Kind != table.Text || !unitName.MatchString(cell.Text) || slices.Contains(absent, cell.Text) {
+			return false
+		}
+		var under []table.Cell
+		for _, row := range below {
+			if i < len(row.cells) {
+				under = append(under, row.cells[i])
+			}
+		}
+		if numbers(under) == 0 || numbers(under) < filled(under) {
+			return false
+		}
+	}
+	return len(cells) > 1
+}
+
+var unitName = regexp.MustCompile(`^[\[(]?[\pL%°$€£][^\d]{0,12}\d?[\])]?$`)
 
 // headerIndex looks past titles, export details and the names of groups of columns.
 // The header is fuller than all of those, and something more must set it apart from a row of data.
