@@ -44,7 +44,7 @@ func newToolbox(c *config.Config, log *slog.Logger) (*toolbox, error) {
 	settings := shell.Config{Unsandboxed: c.Shell.Unsandboxed, Timeout: c.Shell.Timeout}
 	sh := shell.New(settings)
 	t := &toolbox{
-		config: c, servers: mcp.NewPool(servers, log),
+		config: c, servers: mcp.NewPool(servers, mcp.Options{}, log),
 		general:     append(data.Tools(), submit.Tool(), turn.OfferChange(), turn.Delegate()),
 		inWorkspace: append(files.Tools(), sh, data.TableRead()),
 	}

@@ -7,9 +7,8 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"regexp"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -20,36 +19,7 @@ import (
 const (
 	defaultTimeout = time.Minute
 	startTimeout   = 30 * time.Second
-	maxServerName  = 32
 )
-
-// serverName has no "__" and does not end in "_", so no two servers' tools can share a name.
-var serverName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*(_[A-Za-z0-9-]+)*$`)
-
-// Config says how to start one server.
-type Config struct {
-	Name    string
-	Command []string
-	// Env is added to the few variables that every child gets.
-	Env map[string]string
-	// Dir is where the server runs; empty for the bot's own folder.
-	Dir string
-	// Timeout ends a call. Zero means a minute.
-	Timeout time.Duration
-}
-
-// Check reports why no server could start from c.
-func (c Config) Check() error {
-	switch {
-	case len(c.Name) > maxServerName || !serverName.MatchString(c.Name):
-		return fmt.Errorf("%q cannot name an MCP server; start with a letter, and use up to %d letters, digits, hyphens and single underscores between them", c.Name, maxServerName)
-	case len(c.Command) == 0:
-		return fmt.Errorf("MCP server %s has no command; set mcp.%[1]s.command to a program and its arguments", c.Name)
-	case c.Timeout < 0:
-		return fmt.Errorf("mcp.%s.timeout is negative; use a duration such as 1m, or leave it out", c.Name)
-	}
-	return nil
-}
 
 // Pool keeps a set of servers running.
 type Pool struct {
@@ -58,7 +28,7 @@ type Pool struct {
 }
 
 // NewPool starts nothing. A config that is not valid shows in [Pool.Problems].
-func NewPool(configs []Config, log *slog.Logger) *Pool {
+func NewPool(configs []Config, options Options, log *slog.Logger) *Pool {
 	p := new(Pool)
 	for _, config := range configs {
 		err := config.Check()
@@ -112,4 +82,24 @@ func (p *Pool) Problems() []error {
 		}
 	}
 	return problems
+}
+
+// Login returns the link at which a person authorises Reprise to use a server.
+func (p *Pool) Login(ctx context.Context, server string) (link string, err error) {
+	return "", errors.ErrUnsupported
+}
+
+// Finish completes a [Pool.Login] with the address that the browser was sent to.
+func (p *Pool) Finish(ctx context.Context, server, callbackURL string) error {
+	return errors.ErrUnsupported
+}
+
+// Callback finishes the login of whichever server a browser comes back from.
+func (p *Pool) Callback() http.Handler { return http.NotFoundHandler() }
+
+// LoginNeededError is a [Pool.Problems] entry that [Pool.Login] resolves.
+type LoginNeededError struct{ Server string }
+
+func (e *LoginNeededError) Error() string {
+	return "MCP server " + e.Server + " needs an admin to log in"
 }

@@ -22,7 +22,7 @@ import (
 // start runs a pool until the test ends.
 func start(t *testing.T, configs ...Config) (*Pool, tool.Catalog) {
 	t.Helper()
-	p := NewPool(configs, slog.New(slog.DiscardHandler))
+	p := NewPool(configs, Options{}, slog.New(slog.DiscardHandler))
 	var running sync.WaitGroup
 	running.Go(func() { _ = p.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -169,6 +169,6 @@ func TestBadConfigsNameTheFix(t *testing.T) {
 		"mcp.a.timeout":     {{Name: "a", Command: cat, Timeout: -1}},
 		"rename one":        {{Name: "a", Command: cat}, {Name: "a", Command: cat}},
 	} {
-		wantError(t, errors.Join(NewPool(configs, slog.New(slog.DiscardHandler)).Problems()...), false, want)
+		wantError(t, errors.Join(NewPool(configs, Options{}, slog.New(slog.DiscardHandler)).Problems()...), false, want)
 	}
 }
