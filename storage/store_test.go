@@ -214,7 +214,7 @@ func TestNoAuditEntryNoAction(t *testing.T) {
 	each(t, func(t *testing.T, open func() *Store) {
 		s, ctx := open(), t.Context()
 		lease := hold(t, s, arrival("t", "a"))
-		must(s.db.writes().ExecContext(ctx, `DROP TABLE audit`))
+		must(s.db.writes().ExecContext(ctx, `DROP TABLE audit_pending`))
 		err := lease.Write(ctx, func(tx *Tx) error { return tx.AddTask(&record.Task{}) })
 		if tasks := must(s.Tasks(ctx, lease.Conversation().ID)); err == nil || len(tasks) != 0 {
 			t.Errorf("tasks = %v, error = %v", tasks, err)

@@ -7,6 +7,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -93,7 +94,9 @@ func (e *Engine) attend(ctx context.Context, lease *storage.Lease, t *record.Tas
 	case first.Due.After(now):
 		return pause(ctx, lease, t, first.Due)
 	case first.Tool == "" && first.Step != nil: // a wait, which is over
-		return lease.Write(ctx, func(tx *storage.Tx) error { return tx.MoveCall(*t, &first, record.Done) })
+		return lease.Write(ctx, func(tx *storage.Tx) error {
+			return errors.Join(tx.MoveCall(*t, &first, record.Running), tx.MoveCall(*t, &first, record.Done))
+		})
 	}
 	return e.Gate.Pass(ctx, lease, *t, calls[:leading(calls, func(c record.Call) bool { return c.State == record.Ready && !c.Due.After(now) })])
 }

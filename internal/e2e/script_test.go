@@ -20,7 +20,7 @@ import (
 )
 
 // patience bounds a wait. It decides only how soon a broken test says so.
-const patience = 40 * time.Second
+const patience = 12 * time.Second
 
 // stage is a platform as the people on it see it.
 type stage interface {
@@ -71,6 +71,9 @@ func setUp(t testing.TB, env *testscript.Env, s stage) error {
 	})
 	// Each platform supplies its own ids, as $ALICE and so on.
 	inYAML := func(name string) string {
+		if env.Getenv(name) == "" { // the script sets it later, and the bot reads it
+			return "${" + name + "}"
+		}
 		if value := env.Getenv(name); strings.IndexAny(value, "@!") == 0 { // as Matrix ids do
 			return strconv.Quote(value)
 		}
@@ -118,13 +121,15 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 			s.until(func() bool { return s.file(s.args[0]) != nil })
 			s.Check(os.WriteFile(s.MkAbs(s.args[1]), s.file(s.args[0]), 0o600))
 		},
-		"data":  func(s step) { s.Setenv("DATA", testenv.Data(s.t, s.args[0])) },
-		"code":  step.code,
-		"see":   step.see,
-		"sent":  step.sent,
-		"asked": func(s step) { s.until(func() bool { return len(s.model.Requests()) == s.number(0) }) },
-		"await": func(s step) { s.until(func() bool { _, err := os.Stat(s.MkAbs(s.args[0])); return err == nil }) },
-		"need":  func(s step) { testenv.Program(s.t, s.args[0], "see the tests in docs/architecture.md") },
+		"data":    func(s step) { s.Setenv("DATA", testenv.Data(s.t, s.args[0])) },
+		"load":    step.load,
+		"service": step.service,
+		"code":    step.code,
+		"see":     step.see,
+		"sent":    step.sent,
+		"asked":   func(s step) { s.until(func() bool { return len(s.model.Requests()) == s.number(0) }) },
+		"await":   func(s step) { s.until(func() bool { _, err := os.Stat(s.MkAbs(s.args[0])); return err == nil }) },
+		"need":    func(s step) { testenv.Program(s.t, s.args[0], "see the tests in docs/architecture.md") },
 	} {
 		table[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			ctx, cancel := context.WithTimeout(context.Background(), patience)

@@ -93,3 +93,22 @@ func TestSlackLimitsAndLostRepliesNeitherLoseNorDouble(t *testing.T) {
 		t.Error(s.Transcript())
 	}
 }
+
+func TestSlackFormsTakeInputsAndEdits(t *testing.T) {
+	s, _ := serve(t)
+	alice := s.people["alice"]
+	const source = "name: p\ninputs: {word: {}, loud: {default: false}}\nsteps: [{id: a, tool: write_file, args: {path: old, content: '${inputs.word}'}}]"
+	s.Share(alice, s.channel, "@reprise !run", slacktest.File{Name: "p.yaml", Data: []byte(source)})
+	s.Press(alice, s.WaitButton("Enter inputs"), "Enter inputs")
+	s.Submit(s.WaitForm(alice), map[string][]string{"word": {`it's "quoted"`}, "loud": {"true"}})
+
+	s.Press(alice, s.WaitText(`content: it's "quoted"`), "Edit")
+	form := s.WaitForm(alice)
+	s.Submit(form, map[string][]string{"p v1": {strings.Replace(form.Field("p v1").Values[0], "old", "new", 1)}})
+	card := s.WaitText("Changes since v1")
+	if !strings.Contains(card.Text, "loud: true") {
+		t.Errorf("the edit lost the inputs:\n%s", card.Text)
+	}
+	s.Press(alice, card, "Execute plan")
+	s.WaitText("1 of 1 step")
+}

@@ -28,7 +28,7 @@ func (s State) CanBecome(next State) bool {
 	var edges []State
 	switch s {
 	case Ready:
-		edges = []State{Running, Waiting, Done, Skipped, Denied, Failed, Cancelled, Stopped}
+		edges = []State{Running, Waiting, Skipped, Denied, Failed, Cancelled, Stopped}
 	case Running:
 		edges = []State{Done, Failed, Waiting, Ready, Unknown, Stopped}
 	case Waiting:
