@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 // Preview returns the first limit rows as text, with "" for a missing value, and counts all the rows.
@@ -86,11 +87,8 @@ func WriteCSV(w io.Writer, r io.Reader) error {
 }
 
 func inert(text string) string {
-	for _, first := range strings.TrimLeft(text, " ") {
-		if strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
-			return "'" + text
-		}
-		break
+	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, " ")); strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
+		return "'" + text
 	}
 	return text
 }

@@ -164,7 +164,7 @@ func power(n int, column string) string {
 }
 
 func TestAPartNeverPassesForTheWhole(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, r *rig, dialect string) {
+	eachDatabase(t, func(_ *testing.T, r *rig, dialect string) {
 		r.refuses("sql_query", sql(power(7, "a.n")), "limit of 2000000 rows")
 		// The first rows come, and then an error.
 		late := map[string]string{"sqlite": "abs(-9223372036854775799 - a.n)", "postgres": "1 / (9 - a.n)", "mysql": "9223372036854775799 + a.n"}

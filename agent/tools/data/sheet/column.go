@@ -42,6 +42,11 @@ func (n notation) read(text string) string {
 	if plain := strings.Replace(text, mark, ".", 1); table.IsNumber(plain) && (n == point || !strings.Contains(text, ".")) {
 		return plain
 	}
+	return n.ungroup(text)
+}
+
+// ungroup reads a number that has marks between its thousands.
+func (n notation) ungroup(text string) string {
 	if n == point && !groupedPoint.MatchString(text) || n == comma && !groupedComma.MatchString(text) {
 		return ""
 	}
@@ -128,14 +133,19 @@ func (c *column) observeNumber(text string) bool {
 
 func (c *column) isNumeric() bool { return c.numeric > 0 && c.text == "" && c.booleans == 0 }
 
-// settle chooses each column's type. Where 1,234 could be either of two numbers, the other columns decide.
-func settle(columns []column, separator byte, unit string) (notes []string) {
-	var points, commas bool
+// decimalMarks reports which marks some column is sure to use.
+func decimalMarks(columns []column) (points, commas bool) {
 	for _, c := range columns {
 		if c.isNumeric() && c.notPoint != c.notComma {
 			points, commas = points || c.notComma, commas || c.decimalComma
 		}
 	}
+	return points, commas
+}
+
+// settle chooses each column's type. Where 1,234 could be either of two numbers, the other columns decide.
+func settle(columns []column, separator byte, unit string) (notes []string) {
+	points, commas := decimalMarks(columns)
 	for i := range columns {
 		c := &columns[i]
 		c.kind, c.notation = table.Null, point
@@ -144,7 +154,7 @@ func settle(columns []column, separator byte, unit string) (notes []string) {
 		case c.booleans > 0 && c.booleans == c.filled:
 			c.kind = table.Bool
 		case !c.isNumeric():
-			if c.text != "" && c.numeric > c.filled/2 && strings.Trim(c.text, "0123456789") != "" { // a code is no surprise
+			if c.text != "" && c.numeric > c.filled/8 && strings.Trim(c.text, "0123456789") != "" { // a code is no surprise
 				notes = append(notes, fmt.Sprintf("Column %s holds text, because %s %d has %s.", name, unit, c.textLine, document.Quote(c.text)))
 			}
 		case c.notPoint && !c.decimalComma && !commas: // as 192.168.100.200

@@ -43,9 +43,12 @@ func (g *grid) write(out io.Writer) error {
 	if err := g.survey(); err != nil {
 		return err
 	}
-	names := make([]string, len(g.columns))
+	var names []string
+	var used []int
 	for i, c := range g.columns {
-		names[i] = c.name
+		if c.name != "" || c.filled > 0 { // not a margin or a spacer
+			names, used = append(names, c.name), append(used, i)
+		}
 	}
 	w, err := table.NewWriter(out, names)
 	if err != nil {
@@ -53,9 +56,10 @@ func (g *grid) write(out io.Writer) error {
 	}
 	row := make([]table.Cell, len(names))
 	err = g.eachData(func(_ int, cells []table.Cell) error {
-		clear(row[copy(row, cells):])
-		for i := range row {
-			row[i] = g.columns[i].convert(row[i])
+		for i, place := range used {
+			if row[i] = (table.Cell{}); place < len(cells) {
+				row[i] = g.columns[place].convert(cells[place])
+			}
 		}
 		return w.Write(row)
 	})
@@ -154,7 +158,7 @@ func isUnits(cells []table.Cell, below []sampled) bool {
 			return false
 		}
 	}
-	return len(cells) > 1
+	return true
 }
 
 var unitName = regexp.MustCompile(`^[\[(]?[\pL%°$€£][^\d]{0,12}\d?[\])]?$`)
@@ -163,18 +167,25 @@ var unitName = regexp.MustCompile(`^[\[(]?[\pL%°$€£][^\d]{0,12}\d?[\])]?$`)
 // The header is fuller than all of those, and something more must set it apart from a row of data.
 func headerIndex(rows []sampled) (header int) {
 	above, dataAbove := rows[0].filled, false
-	for i := 1; i < min(len(rows), 30); i++ {
-		row := rows[i]
-		if row.filled > above {
-			words, apart, sparse := row.numbers == 0, row.line > rows[i-1].line+1, 2*above <= row.filled
-			overNumbers := i+1 < len(rows) && rows[i+1].numbers > 0
-			wider := len(row.cells) > len(rows[header].cells) && i+1 < len(rows) && len(rows[i+1].cells) == len(row.cells)
-			if apart && (sparse || words && (wider || !dataAbove)) || words && (sparse && row.filled > 2 || overNumbers && !dataAbove) {
-				header = i
-			}
-			above = row.filled
+	rows = append(slices.Clip(rows), sampled{})
+	for i := 1; i < min(len(rows)-1, 30); i++ {
+		row, next := rows[i], rows[i+1]
+		words, apart := row.numbers == 0, row.line > rows[i-1].line+1
+		firstOverNumbers := words && next.numbers > 0 && !dataAbove
+		var begins bool
+		switch sparse := 2*above <= row.filled; {
+		case row.filled <= above: // with one column, a title is as full as the header
+			begins = above == 1 && firstOverNumbers && (apart || strings.HasPrefix(rows[i-1].cells[0].Text, "# "))
+		case apart:
+			wider := len(row.cells) > len(rows[header].cells) && len(next.cells) == len(row.cells)
+			begins = sparse || words && (wider || !dataAbove)
+		default:
+			begins = firstOverNumbers || words && sparse && row.filled > 2
 		}
-		dataAbove = dataAbove || row.numbers > 0
+		if begins {
+			header = i
+		}
+		above, dataAbove = max(above, row.filled), dataAbove || row.numbers > 0
 	}
 	return header
 }
@@ -212,9 +223,6 @@ func (g *grid) survey() error {
 	}
 	if g.totals == 0 {
 		g.observe(lastLine, last)
-	}
-	for n := len(g.columns); n > 0 && g.columns[n-1].name == "" && g.columns[n-1].filled == 0; n-- {
-		g.columns = g.columns[:n-1]
 	}
 	g.notes = append(g.notes, settle(g.columns, g.separator, g.unit)...)
 	return nil

@@ -36,6 +36,7 @@ func TestOneTableSavedManyWays(t *testing.T) {
 		"spaces.csv":     {strings.ReplaceAll(plain, ",", " , ") + "  \n,,\n", ""},
 		"pipes":          {strings.ReplaceAll(plain, ",", "|"), ""},
 		"trailing.csv":   {strings.ReplaceAll(plain, "\n", ",\n"), ""},
+		"margin.csv":     {"," + strings.ReplaceAll(plain, "\n", "\n,"), ""},
 		"fenced.csv":     {"```csv\n" + plain + "```\n", ""},
 		"declared.csv":   {"sep=^\n" + strings.ReplaceAll(plain, ",", "^"), ""},
 		"german.csv":     {"id;name;size\n007;Zoë;-1.234,5\n120;NA;\n121;c;2", ""},
@@ -80,6 +81,8 @@ func TestDoubtfulValues(t *testing.T) {
 		{"firm,n\nShell,1\nBP,2\nTotal,7", `["firm","n"] ["Shell",1] ["BP",2] ["Total",7]`, "kept as data"},
 		{"land,2020\nx,1", `["land","2020"] ["x",1]`, "names are numbers"},
 		{"name,tags\nx,a;b;c\ny,d;e;f", `["name","tags"] ["x","a;b;c"] ["y","d;e;f"]`, ""},
+		{"Report\n\ny\n1", `["y"] [1]`, "names are on line 3"},
+		{"# by Ann\ny\n1", `["y"] [1]`, "names are on line 2"},
 		{"a,b\n", `["a","b"]`, ""},
 	} {
 		got, notes, err := read("t.csv", c.content, "")
@@ -148,7 +151,7 @@ func TestWorkbookCells(t *testing.T) {
 		{"", `<c t="b"><v>1</v></c>`, `[true]`},
 		{"", `<c t="e"><v>#DIV/0!</v></c>`, `["#DIV/0!"]`},
 		{"", `<c><f>1+1</f><v>2</v></c>`, `[2]`},
-		{"", `<c r="C3"><v>2</v></c>`, `"column_3"] [null,null,2]`},
+		{"", `<c r="C3"><v>2</v></c>`, `["v","column_2"] [null,2]`},
 		{"", `<c s="1"><v>46023</v></c>`, `["2026-01-01"]`},
 		{"", `<c s="1"><v>46023.75</v></c>`, `["2026-01-01 18:00:00"]`},
 		{`date1904="1"`, `<c s="1"><v>44561</v></c>`, `["2026-01-01"]`},
@@ -167,6 +170,9 @@ func TestWorkbookSheets(t *testing.T) {
 	file := workbook(t, "", `<row><c r="A3"><f>1+1</f></c></row>`)
 	if got, _, err := read("t", file, "old"); err != nil || got != `["old"]` {
 		t.Errorf("got %s, %v", got, err)
+	}
+	if _, notes, err := read("t", workbook(t, "", `<mergeCell ref="A3:A4"/>`), ""); err != nil || !strings.Contains(notes, "A3:A4") {
+		t.Errorf("got notes %q, %v", notes, err)
 	}
 	for sheet, want := range map[string]string{"Date": `did you mean "Data"`, "Data": "A3 has a formula"} {
 		if _, _, err := read("t", file, sheet); err == nil || !strings.Contains(err.Error(), want) {

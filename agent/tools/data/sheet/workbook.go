@@ -30,6 +30,7 @@ type book struct {
 	strings  []string
 	formats  []format // by style
 	from1904 bool
+	merged   string // the last range of merged cells in the sheet
 }
 
 type sheetEntry struct {
@@ -66,7 +67,9 @@ func (r *reading) workbook(out io.Writer) error {
 		return fmt.Errorf("it has no sheet %s%s", document.Quote(r.Sheet), document.Alternatives(r.Sheet, "its sheets", names))
 	}
 	g := &grid{reading: r, unit: "row", each: func(visit visitor) error { return b.eachRow(targets[sheets[chosen].ID], visit) }}
-	err = g.write(out)
+	if err = g.write(out); b.merged != "" {
+		r.note("Merged cells, such as %.24s, have their value in the first cell only.", b.merged)
+	}
 	if r.Sheet == "" && len(sheets) > 1 {
 		others := fmt.Sprintf("This is sheet %s; set sheet to read another of %s.", document.Quote(names[chosen]), document.Join(names))
 		if r.notes = append(r.notes, others); err != nil {
@@ -102,7 +105,7 @@ func (b *book) index() (sheets []sheetEntry, targets map[string]string, err erro
 		}
 		switch targets[link.ID] = target; path.Base(link.Type) {
 		case "sharedStrings":
-			err = b.eachElement(target, "si", maxStrings, func(d *xml.Decoder, start *xml.StartElement) error {
+			err = b.eachElement(target, []string{"si"}, maxStrings, func(d *xml.Decoder, start *xml.StartElement) error {
 				var text richText
 				err := d.DecodeElement(&text, start)
 				b.strings = append(b.strings, text.String())
@@ -121,7 +124,7 @@ func (b *book) index() (sheets []sheetEntry, targets map[string]string, err erro
 }
 
 func (b *book) decode(part string, into any) error {
-	return b.eachElement(part, "", maxPart, func(d *xml.Decoder, start *xml.StartElement) error {
+	return b.eachElement(part, nil, maxPart, func(d *xml.Decoder, start *xml.StartElement) error {
 		if err := d.DecodeElement(into, start); err != nil {
 			return damaged(err)
 		}
@@ -129,8 +132,8 @@ func (b *book) decode(part string, into any) error {
 	})
 }
 
-// eachElement visits the elements of a name, or the root if name is empty.
-func (b *book) eachElement(part, name string, limit uint64, visit func(*xml.Decoder, *xml.StartElement) error) error {
+// eachElement visits the elements that have one of names, or the root if there are none.
+func (b *book) eachElement(part string, names []string, limit uint64, visit func(*xml.Decoder, *xml.StartElement) error) error {
 	file := b.parts[strings.ToLower(part)]
 	if file == nil {
 		return damaged(fmt.Errorf("%.80s is missing", part))
@@ -150,7 +153,7 @@ func (b *book) eachElement(part, name string, limit uint64, visit func(*xml.Deco
 		} else if err != nil {
 			return damaged(err)
 		}
-		if start, ok := token.(xml.StartElement); ok && (name == "" || start.Name.Local == name) {
+		if start, ok := token.(xml.StartElement); ok && (names == nil || slices.Contains(names, start.Name.Local)) {
 			if err := visit(d, &start); err != nil {
 				return err
 			}
@@ -184,13 +187,18 @@ type storedCell struct {
 func (b *book) eachRow(part string, visit visitor) error {
 	var cells []table.Cell
 	number := 0
-	return b.eachElement(part, "row", maxSheet, func(d *xml.Decoder, start *xml.StartElement) error {
+	return b.eachElement(part, []string{"row", "mergeCell"}, maxSheet, func(d *xml.Decoder, start *xml.StartElement) error {
 		var row struct {
+			Merged string       `xml:"ref,attr"`
 			Number int          `xml:"r,attr"`
 			Cells  []storedCell `xml:"c"`
 		}
 		if err := d.DecodeElement(&row, start); err != nil {
 			return damaged(err)
+		}
+		if row.Merged != "" {
+			b.merged = row.Merged
+			return nil
 		}
 		number, cells = max(row.Number, number+1), cells[:0]
 		for _, stored := range row.Cells {
