@@ -45,7 +45,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/oauth2 v0.38.0 // indirect
+require (
+	github.com/tmaxmax/go-sse v0.12.0 // indirect
+	golang.org/x/oauth2 v0.38.0 // indirect
+)
 
 require (
 	charm.land/lipgloss/v2 v2.0.6 // indirect
