@@ -45,6 +45,8 @@ func put(t testing.TB, path, content string) {
 	}
 }
 
+var assess = shell{}.assess
+
 // pinned lists the pinned files, with ? after a missing one.
 func pinned(access tool.Access) string {
 	names := slices.Sorted(maps.Keys(access.Scripts))

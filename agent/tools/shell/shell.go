@@ -28,6 +28,9 @@ type Config struct {
 	Unsandboxed bool
 	// Timeout ends a command. Zero means two minutes.
 	Timeout time.Duration
+	// Safe adds to what passes the safety check. It maps a program, or "program
+	// subcommand", to its flags. "-n=" may have a value attached, and "-NUM" is any count, such as -5.
+	Safe map[string][]string
 }
 
 // Available says why the shell is off, if it is. The first call tries the sandboxes.
@@ -71,7 +74,7 @@ func (s shell) tool() *tool.Tool {
 		description = "Run a bash command in the workspace, with no sandbox. Background processes end with it."
 	}
 	t := tool.Typed(tool.Spec{Name: "shell", Description: description, Effect: record.EffectScript, Code: []string{"command"}}, s.run)
-	t.Assess = assess
+	t.Assess = s.assess
 	return t
 }
 
@@ -131,15 +134,19 @@ func lastWords(stdout, stderr *confine.Capture) string {
 	return ". Its output so far:\n" + both.String()
 }
 
-func assess(call tool.Call) tool.Access {
+func (s shell) assess(call tool.Call) tool.Access {
+	access := tool.Access{Exact: true}
 	var args arguments
 	workspace, err := confine.Locate(call.Workspace)
 	if err != nil || json.Unmarshal(call.Args, &args) != nil {
-		return tool.Access{} // the call will fail
+		return access // the call will fail
 	}
-	scripts, complete := pinScripts(workspace, args)
-	if !complete {
-		return tool.Access{Scripts: scripts, Caution: "it may run more workspace files than an approval can pin"}
+	var complete bool
+	if access.Scripts, complete = pinScripts(workspace, args); !complete {
+		access.Caution = "it may run more workspace files than an approval can pin"
 	}
-	return tool.Access{Scripts: scripts}
+	// A variable or a config file can make any program do more, and then only the sandbox holds it.
+	contained := !s.Unsandboxed && !call.Workspace.Network && len(args.Env) == 0
+	access.Safe = complete && contained && newSafeList(s.Safe).passes(workspace, args.Command)
+	return access
 }
