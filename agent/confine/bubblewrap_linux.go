@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,12 +24,11 @@ func Bubblewrap() (Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return probe("bubblewrap", bubblewrap{path, systemMounts(), filter}.run)
+	return probe("bubblewrap", bubblewrap{path, filter}.run)
 }
 
 type bubblewrap struct {
 	path   string
-	mounts []string
 	filter []byte
 }
 
@@ -37,14 +37,17 @@ func (b bubblewrap) run(ctx context.Context, w *Workspace, c Command) (int, erro
 	if err != nil {
 		return 0, err
 	}
-	workspace, err := workspaceMounts(w)
+	v, err := w.view(c)
 	if err != nil {
 		return 0, err
 	}
 	args := slices.Concat(
 		[]string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--seccomp", "4"},
-		b.mounts, workspace, []string{"--remount-ro", "/", "--chdir", w.dir},
+		v.mounts(), []string{"--remount-ro", "/", "--chdir", w.dir},
 	)
+	if w.network {
+		args = append(args, "--share-net")
+	}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		args = append(args, "--setenv", name, value)
@@ -67,43 +70,44 @@ func (b bubblewrap) run(ctx context.Context, w *Workspace, c Command) (int, erro
 	})
 }
 
-func systemMounts() []string {
-	args := []string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
-	for _, path := range systemPaths() {
+// mounts builds the view, each folder before what it holds.
+func (v *view) mounts() []string {
+	mounts := map[string][]string{}
+	for _, path := range slices.Concat(systemPaths(), v.links) {
 		// A second mount of /usr/lib at /lib would lack the first one's covers.
-		if target, err := os.Readlink(path); err == nil {
-			args = append(args, "--symlink", target, path)
-		} else {
-			args = append(args, "--ro-bind-try", path, path)
+		switch target, err := os.Readlink(path); {
+		case v.shows(filepath.Dir(path)):
+		case err == nil:
+			mounts[path] = []string{"--symlink", target, path}
+		default:
+			mounts[path] = []string{"--ro-bind-try", path, path}
 		}
 	}
-	return args
-}
-
-func workspaceMounts(w *Workspace) ([]string, error) {
-	covers, err := w.covers()
-	if err != nil {
-		return nil, err
+	for _, path := range v.readable {
+		mounts[path] = []string{"--ro-bind", path, path}
 	}
 	// A mount point cannot be renamed, so mounting each parent of a hidden path
 	// on itself keeps that path where the next call will look for it.
-	writable := []string{w.dir}
-	for _, path := range covers {
-		for dir := filepath.Dir(path); within(w.dir, dir); dir = filepath.Dir(dir) {
+	writable := slices.Clone(v.writable)
+	for _, path := range v.covers {
+		for dir := filepath.Dir(path); v.writes(dir); dir = filepath.Dir(dir) {
 			writable = append(writable, dir)
 		}
 	}
-	slices.Sort(writable)
-	var args []string
-	for _, dir := range slices.Compact(writable) {
-		args = append(args, "--bind", dir, dir)
+	for _, path := range writable {
+		mounts[path] = []string{"--bind", path, path}
 	}
-	for _, path := range covers {
+	var seals []string
+	for _, path := range v.covers {
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			args = append(args, "--perms", "0000", "--tmpfs", path, "--remount-ro", path)
+			mounts[path], seals = []string{"--perms", "0111", "--tmpfs", path}, append(seals, "--remount-ro", path)
 		} else {
-			args = append(args, "--ro-bind", os.DevNull, path) // mounted nodev, so it cannot be opened
+			mounts[path] = []string{"--ro-bind", os.DevNull, path} // mounted nodev, so it cannot be opened
 		}
 	}
-	return args, nil
+	args := []string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
+	for _, path := range slices.Sorted(maps.Keys(mounts)) {
+		args = append(args, mounts[path]...)
+	}
+	return append(args, seals...)
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -30,12 +32,12 @@ func Landlock() (Sandbox, error) {
 }
 
 func runLandlocked(ctx context.Context, w *Workspace, c Command) (int, error) {
-	covers, err := w.covers()
+	v, err := w.view(c)
 	if err != nil {
 		return 0, err
 	}
-	if len(covers) > 0 {
-		return 0, fmt.Errorf("Landlock cannot hide %s, which holds Reprise's own files; use a workspace that does not hold it, or install bubblewrap", covers[0])
+	if i := slices.IndexFunc(v.covers, func(path string) bool { return within(w.dir, path) }); i >= 0 {
+		return 0, fmt.Errorf("Landlock cannot hide %s, which holds Reprise's own files; use a workspace that does not hold it, or install bubblewrap", v.covers[i])
 	}
 	tmp, err := os.MkdirTemp("", "reprise-tmp-")
 	if err != nil {
@@ -54,7 +56,8 @@ func runLandlocked(ctx context.Context, w *Workspace, c Command) (int, error) {
 		return 0, err
 	}
 	defer env.Close()
-	rules, err := ruleset(w.dir, tmp)
+	writable := append(v.uncovered(v.writable), tmp)
+	rules, err := ruleset(writable, v.uncovered(slices.Concat(systemPaths(), v.readable)), w.network)
 	if err != nil {
 		return 0, fmt.Errorf("make the Landlock rules: %w", err)
 	}
@@ -66,36 +69,65 @@ func runLandlocked(ctx context.Context, w *Workspace, c Command) (int, error) {
 	}
 	ours, theirs := sockets[0], os.NewFile(uintptr(sockets[1]), "broker")
 	var serving sync.WaitGroup
-	serving.Go(func() { broker{w.dir, tmp}.serve(ours) })
+	serving.Go(func() { broker(writable).serve(ours) })
 	defer serving.Wait()
 	defer theirs.Close()
 
 	return c.supervise(ctx, &exec.Cmd{
 		Path:       "/proc/self/exe",
-		Args:       append([]string{"reprise", launchFlag}, c.Argv...),
+		Args:       append([]string{"reprise", launchFlag, strconv.FormatBool(w.network)}, c.Argv...),
 		Env:        []string{},
 		Dir:        w.dir,
 		ExtraFiles: []*os.File{env, rules, theirs}, // envFD, rulesFD, brokerFD
 	})
 }
 
+// uncovered replaces each folder that holds a cover with its other entries,
+// because Landlock cannot take back part of what it has allowed.
+func (v *view) uncovered(paths []string) (open []string) {
+	for _, name := range paths {
+		path, _, err := follow("/", name) // /lib may be /usr/lib
+		if err != nil || slices.Contains(v.covers, path) {
+			continue
+		}
+		if !slices.ContainsFunc(v.covers, func(cover string) bool { return within(path, cover) }) {
+			open = append(open, path)
+			continue
+		}
+		entries, _ := os.ReadDir(path) // what cannot be listed stays closed
+		for _, entry := range entries {
+			if entry.Type() != fs.ModeSymlink { // a rule for one would open its target
+				open = append(open, v.uncovered([]string{filepath.Join(path, entry.Name())})...)
+			}
+		}
+	}
+	return open
+}
+
 // ruleset leaves out /proc, where root could read the bot's environment.
-func ruleset(writable ...string) (*os.File, error) {
+func ruleset(writable, readable []string, network bool) (*os.File, error) {
 	rules := []landlock.Rule{
-		landlock.RWDirs(writable...).WithRefer(),
 		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full").IgnoreIfMissing(),
 		landlock.ROFiles("/dev/random", "/dev/urandom").IgnoreIfMissing(),
 	}
-	for _, path := range systemPaths() {
+	for i, path := range slices.Concat(writable, readable) {
 		switch info, err := os.Stat(path); {
 		case err != nil:
+		case i < len(writable) && info.IsDir():
+			rules = append(rules, landlock.RWDirs(path).WithRefer())
+		case i < len(writable):
+			rules = append(rules, landlock.RWFiles(path))
 		case info.IsDir():
 			rules = append(rules, landlock.RODirs(path))
 		default:
 			rules = append(rules, landlock.ROFiles(path))
 		}
 	}
-	fd, _, err := landlock.V6.NewRulesetFD(rules...)
+	config := landlock.V6
+	if network {
+		config.HandledAccessNet = 0
+	}
+	fd, _, err := config.NewRulesetFD(rules...)
 	if err != nil {
 		return nil, err
 	}

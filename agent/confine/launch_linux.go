@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// launchFlag starts this binary as the launcher of a Landlock sandbox.
+// launchFlag starts this binary as the launcher of a Landlock sandbox. Whether it has a network follows, and then the command.
 const launchFlag = "--confine-launch"
 
 // The files that the launcher inherits.
@@ -31,15 +31,15 @@ const (
 func Init() {
 	// No child gets the files that this process inherited. Every kernel with Landlock has the call.
 	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
-	if len(os.Args) > 2 && os.Args[1] == launchFlag {
-		fmt.Fprintln(os.Stderr, "start the sandbox:", launch(os.Args[2:]))
+	if len(os.Args) > 3 && os.Args[1] == launchFlag {
+		fmt.Fprintln(os.Stderr, "start the sandbox:", launch(os.Args[2] == "true", os.Args[3:]))
 		os.Exit(126)
 	}
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // fails only for other values
 }
 
 // launch confines one thread and executes argv from it, which ends the others.
-func launch(argv []string) error {
+func launch(network bool, argv []string) error {
 	runtime.LockOSThread()
 	environ, err := io.ReadAll(os.NewFile(envFD, "env"))
 	if err != nil {
@@ -56,7 +56,7 @@ func launch(argv []string) error {
 	if err := ll.LandlockRestrictSelf(rulesFD, 0); err != nil {
 		return os.NewSyscallError("landlock_restrict_self", err)
 	}
-	filter := landlockFilter()
+	filter := landlockFilter(network)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))

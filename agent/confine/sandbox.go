@@ -15,7 +15,7 @@ const probeTimeout = 10 * time.Second
 
 // Sandbox runs a program in a workspace. The program can change nothing else but
 // a private temporary folder, read little else, and reach no network or other
-// process. The results are those of [Run].
+// process, unless the workspace grants more. The results are those of [Run].
 type Sandbox func(context.Context, *Workspace, Command) (int, error)
 
 // Detect returns the best sandbox that works here, or says why none does.

@@ -21,17 +21,21 @@ const (
 
 const fsIocFssetxattr = 0x401c5820
 
-// bubblewrapFilter allows only sockets that the network namespace contains. A
-// Unix socket could reach a daemon that listens in the workspace.
-func bubblewrapFilter() filter {
-	return program(
-		on(unix.SYS_SOCKET, load(offsetArg0), ifAny(allow(), unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), fail(unix.EACCES)),
-	)
+// networkSockets allows no Unix socket, which could reach a daemon that listens in the workspace.
+func networkSockets() filter {
+	return on(unix.SYS_SOCKET, load(offsetArg0), ifAny(allow(), unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), fail(unix.EACCES))
 }
+
+// bubblewrapFilter allows only sockets that a network namespace contains.
+func bubblewrapFilter() filter { return program(networkSockets()) }
 
 // landlockFilter closes what Landlock leaves open to a program that shares the
 // bot's user, network and processes.
-func landlockFilter() filter {
+func landlockFilter(network bool) filter {
+	sockets := ifAny(fail(unix.EACCES), unix.SYS_SOCKET)
+	if network {
+		sockets = networkSockets()
+	}
 	var ownProcessOnly filter
 	for _, call := range []uint32{
 		unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETATTR,
@@ -40,7 +44,7 @@ func landlockFilter() filter {
 		ownProcessOnly = append(ownProcessOnly, on(call, load(offsetArg0), ifAny(allow(), 0), fail(unix.EPERM))...)
 	}
 	return program(
-		ifAny(fail(unix.EACCES), unix.SYS_SOCKET),
+		sockets,
 		// Whatever stays in the process group dies with it.
 		ifAny(fail(unix.EPERM), unix.SYS_SETSID, unix.SYS_SETPGID),
 		ifAny(fail(unix.EPERM), unix.SYS_SETPRIORITY, unix.SYS_IOPRIO_SET),

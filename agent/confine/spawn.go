@@ -3,7 +3,7 @@
 //
 // A program gets an environment built from an allowlist, and neither it nor its
 // children outlive the call or the bot. A [Sandbox] also keeps it to a
-// [Workspace] and off the network.
+// [Workspace] and what that grants.
 package confine
 
 import (
@@ -30,6 +30,8 @@ type Command struct {
 	Argv []string
 	// Env is added to the allowlist, and overrides it.
 	Env map[string]string
+	// Private, if not empty, is a folder that the program may read even in a sandbox.
+	Private string
 	// Stdin is nil for no input.
 	Stdin *os.File
 	// Stdout and Stderr are distinct. Unless they are files, they must not block.

@@ -44,47 +44,83 @@ func sandboxEnv(tmp string) map[string]string {
 	}
 }
 
-// covers lists the existing paths that a sandbox must cover to keep the hidden
-// ones out of reach, none inside another.
+// view is what one sandboxed program sees besides the system's paths. Its paths exist and are free of symlinks.
+type view struct {
+	writable, readable []string
+	links              []string // the symlinks by which granted paths are named
+	// covers are what the sandbox must hide. Only the workspace and the call's private folder show through them.
+	covers []string
+}
+
+func (w *Workspace) view(c Command) (*view, error) {
+	v := &view{writable: []string{w.dir}}
+	if err := v.grant(w); err != nil {
+		return nil, err
+	}
+	if err := v.cover(w); err != nil {
+		return nil, err
+	}
+	if c.Private != "" {
+		path, links, err := follow("/", c.Private)
+		if err != nil {
+			return nil, fmt.Errorf("find the call's secret files: %w", err)
+		}
+		v.readable, v.links = append(v.readable, path), append(v.links, links...)
+	}
+	return v, nil
+}
+
+func (v *view) writes(path string) bool { return withinAny(v.writable, path) }
+
+func (v *view) shows(path string) bool {
+	return v.writes(path) || withinAny(v.readable, path) || withinAny(systemPaths(), path)
+}
+
+// cover finds what keeps the hidden paths out of reach.
 //
 // A symlink or a missing path cannot be covered, and a program that replaced or
 // made it would choose the bot's next config. The folder that holds it stands in.
-func (w *Workspace) covers() ([]string, error) {
-	var paths []string
-	system := systemPaths()
-	for _, h := range w.hidden {
+func (v *view) cover(w *Workspace) error {
+	var inner, outer []string
+	for _, h := range slices.Concat(w.hidden, w.around) {
 		loose := slices.Clone(h.links)
 		switch {
 		case h.info == nil:
 			loose = append(loose, h.path)
-		case within(w.dir, h.path) || slices.ContainsFunc(system, func(dir string) bool { return within(dir, h.path) }):
-			paths = append(paths, h.path)
+		case !v.shows(h.path):
+		case within(h.path, w.dir):
+			outer = append(outer, h.path)
+		default:
+			inner = append(inner, h.path)
 		}
 		for _, path := range loose {
-			if !within(w.dir, path) {
+			if !v.writes(path) {
 				continue
 			}
 			holder := existingParent(path)
-			if holder == w.dir {
-				return nil, fmt.Errorf("the sandbox cannot protect Reprise's own %s, which is a symlink or does not exist; use a workspace that does not hold it", path)
+			if slices.Contains(v.writable, holder) {
+				return fmt.Errorf("the sandbox cannot protect Reprise's own %s, which is a symlink or does not exist; use a workspace and writable folders that do not hold it", path)
 			}
-			paths = append(paths, holder)
+			inner = append(inner, holder)
 		}
 	}
-	slices.Sort(paths)
-	var outermost []string
-	for _, path := range paths {
-		if !slices.ContainsFunc(outermost, func(dir string) bool { return within(dir, path) }) {
-			outermost = append(outermost, path)
+	v.covers = append(outermost(outer), outermost(inner)...)
+	return nil
+}
+
+// outermost sorts paths, and drops those that lie within another.
+func outermost(paths []string) (outer []string) {
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if !withinAny(outer, path) {
+			outer = append(outer, path)
 		}
 	}
-	return outermost, nil
+	return outer
 }
 
 func existingParent(path string) string {
 	for {
-		path = filepath.Dir(path)
-		if _, err := os.Lstat(path); err == nil {
+		if path = filepath.Dir(path); exists(path) {
 			return path
 		}
 	}

@@ -25,7 +25,12 @@ var (
 // Workspace is a [tool.Workspace] as it lies on disk now.
 type Workspace struct {
 	dir    string
+	links  []string // the symlinks that lead to dir
 	hidden []hiddenPath
+	around []hiddenPath // hidden but for dir, which they hold
+
+	network            bool
+	readable, writable []string // as they were granted
 }
 
 type hiddenPath struct {
@@ -39,14 +44,14 @@ func Locate(w tool.Workspace) (*Workspace, error) {
 	if !filepath.IsAbs(w.Dir) {
 		return nil, fmt.Errorf("the workspace %q is not an absolute path", w.Dir)
 	}
-	dir, _, err := follow("/", w.Dir)
+	dir, links, err := follow("/", w.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("find the workspace %s: %w", w.Dir, err)
 	}
 	if dir == "/" {
 		return nil, errors.New("the workspace is /, which holds the whole machine; use another folder")
 	}
-	located := &Workspace{dir: dir}
+	located := &Workspace{dir: dir, links: links, network: w.Network, readable: w.Readable, writable: w.Writable}
 	for _, name := range w.Hidden {
 		path, links, err := follow("/", name)
 		switch {
@@ -54,9 +59,12 @@ func Locate(w tool.Workspace) (*Workspace, error) {
 			return nil, fmt.Errorf("find %s: %w", name, err)
 		case path == dir:
 			return nil, fmt.Errorf("the workspace %s is where Reprise keeps its own files; use another folder", dir)
-		case !within(path, dir):
-			info, _ := os.Lstat(path) // what is missing is hidden by name
-			located.hidden = append(located.hidden, hiddenPath{path, links, info})
+		}
+		info, _ := os.Lstat(path) // what is missing is hidden by name
+		if h := (hiddenPath{path, links, info}); within(path, dir) {
+			located.around = append(located.around, h)
+		} else {
+			located.hidden = append(located.hidden, h)
 		}
 	}
 	return located, nil
@@ -109,6 +117,31 @@ func (w *Workspace) Resolve(name string) (path Path, links []string, err error) 
 	return path, links, nil
 }
 
+// Exposes reports whether a model's tools can change what lies at an absolute path, or where it leads.
+func (w *Workspace) Exposes(name string) bool {
+	open := []string{w.dir}
+	for _, granted := range w.writable {
+		if dir, _, err := follow("/", granted); err == nil {
+			open = append(open, dir)
+		}
+	}
+	target, links, err := follow("/", name)
+	return err != nil || slices.ContainsFunc(append(links, target), func(path string) bool {
+		return withinAny(open, path) && !slices.ContainsFunc(w.hidden, func(h hiddenPath) bool { return within(h.path, path) })
+	})
+}
+
+// HiddenUnder lists the hidden paths under an absolute folder, relative to it.
+func (w *Workspace) HiddenUnder(name string) (paths []string) {
+	dir, _, err := follow("/", name)
+	for _, h := range slices.Concat(w.hidden, w.around) {
+		if err == nil && h.path != dir && within(dir, h.path) {
+			paths = append(paths, filepath.Join(".", h.path[len(dir):]))
+		}
+	}
+	return paths
+}
+
 // hides goes by name in any letter case, and by identity when info is not nil,
 // which catches hard links and whatever other spellings a file system accepts.
 func (w *Workspace) hides(path Path, info fs.FileInfo) bool {
@@ -140,6 +173,10 @@ func follow(at, name string) (target string, links []string, err error) {
 		rest = strings.TrimRight(link, "/") + "/" + rest
 	}
 	return at, links, nil
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
 }
 
 // within reports whether path is dir or lies under it. Both are clean and absolute.

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/reprise/reprise/agent/confine"
@@ -16,11 +16,7 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-const (
-	defaultTimeout = 2 * time.Minute
-	maxOutput      = 4 << 20 // bytes kept of each stream
-	maxLastWords   = 2 << 10 // bytes of output in the error of a command that was killed
-)
+const defaultTimeout = 2 * time.Minute
 
 // Config is the shell section of the config.
 type Config struct {
@@ -52,24 +48,9 @@ type arguments struct {
 	Env     tool.Variables `json:"env,omitempty"`
 }
 
-type output struct {
-	Stdout    string `json:"stdout"`
-	Stderr    string `json:"stderr"`
-	ExitCode  int    `json:"exit_code"`
-	Truncated bool   `json:"truncated"`
-}
-
-// Failure makes a non-zero exit a failed call.
-func (o output) Failure() string {
-	if o.ExitCode == 0 {
-		return ""
-	}
-	return fmt.Sprintf("exit code %d", o.ExitCode)
-}
-
 func (s shell) tool() *tool.Tool {
 	// The description is part of the digest, so turning the sandbox off voids approvals.
-	description := "Run a bash command in the workspace, with no network and no other files but $TMPDIR. Background processes end with it."
+	description := "Run a bash command in the workspace, with $TMPDIR. It has no network or other folders unless granted. Background processes end with it."
 	if s.Unsandboxed {
 		description = "Run a bash command in the workspace, with no sandbox. Background processes end with it."
 	}
@@ -92,30 +73,23 @@ func (s shell) sandbox() (confine.Sandbox, error) {
 	return sandbox, nil
 }
 
-func (s shell) run(ctx context.Context, call tool.Call, args arguments) (output, error) {
+func (s shell) run(ctx context.Context, call tool.Call, args arguments) (confine.Output, error) {
 	sandbox, err := s.sandbox()
 	if err != nil {
-		return output{}, err
+		return confine.Output{}, err
 	}
 	workspace, err := confine.Prepare(call.Workspace)
 	if err != nil {
-		return output{}, err
+		return confine.Output{}, err
 	}
 	timeout := cmp.Or(call.Timeout, s.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran longer than %s, the limit that shell.timeout sets", timeout))
 	defer cancel()
 
-	stdout, stderr := &confine.Capture{Limit: maxOutput}, &confine.Capture{Limit: maxOutput}
-	code, err := sandbox(ctx, workspace, confine.Command{
-		Argv: []string{program(), "-c", args.Command}, Env: args.Env, Stdout: stdout, Stderr: stderr,
+	c := confine.Command{Argv: []string{program(), "-c", args.Command}, Env: args.Env, Private: call.Private}
+	return confine.Collect(ctx, call.Thread, c, func(ctx context.Context, c confine.Command) (int, error) {
+		return sandbox(ctx, workspace, c)
 	})
-	switch {
-	case errors.Is(err, confine.ErrKilled):
-		return output{}, fmt.Errorf("%w: the command was %w%s", tool.ErrCutOff, err, lastWords(stdout, stderr))
-	case err != nil:
-		return output{}, fmt.Errorf("the command did not start: %w", err)
-	}
-	return output{stdout.String(), stderr.String(), code, stdout.Truncated() || stderr.Truncated()}, nil
 }
 
 func program() string {
@@ -125,17 +99,24 @@ func program() string {
 	return "/bin/sh"
 }
 
-// lastWords helps the person who must decide what a killed command did.
-func lastWords(stdout, stderr *confine.Capture) string {
-	both := &confine.Capture{Limit: maxLastWords}
-	if n, _ := io.WriteString(both, stdout.String()+stderr.String()); n == 0 {
-		return ""
+// grants is empty if there are none.
+func grants(w tool.Workspace) string {
+	var list []string
+	if w.Network {
+		list = append(list, "network")
 	}
-	return ". Its output so far:\n" + both.String()
+	for _, dir := range w.Readable {
+		list = append(list, fmt.Sprintf("read %q", dir))
+	}
+	for _, dir := range w.Writable {
+		list = append(list, fmt.Sprintf("write %q", dir))
+	}
+	slices.Sort(list)
+	return strings.Join(list, ", ")
 }
 
 func (s shell) assess(call tool.Call) tool.Access {
-	access := tool.Access{Exact: true}
+	access := tool.Access{Exact: true, Target: grants(call.Workspace)}
 	var args arguments
 	workspace, err := confine.Locate(call.Workspace)
 	if err != nil || json.Unmarshal(call.Args, &args) != nil {

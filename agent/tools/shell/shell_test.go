@@ -29,7 +29,7 @@ func call(t testing.TB, w tool.Workspace, command string, env map[string]string)
 	return tool.Call{Args: args, Workspace: w}
 }
 
-func run(t *testing.T, s shell, c tool.Call) (out output, failure string, err error) {
+func run(t *testing.T, s shell, c tool.Call) (out confine.Output, failure string, err error) {
 	t.Helper()
 	if err := s.tool().Check(c.Args); err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func TestACommandsResult(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s shell, w tool.Workspace) {
 		const value = "$(touch x); 'é'\n"
 		out, failure, err := run(t, s, call(t, w, `printf %s "$V" | tee file; echo oops >&2; exit 4`, map[string]string{"V": value}))
-		if want := (output{Stdout: value, Stderr: "oops\n", ExitCode: 4}); err != nil || out != want || failure != "exit code 4" {
+		if want := (confine.Output{Stdout: value, Stderr: "oops\n", ExitCode: 4}); err != nil || out != want || failure != "exit code 4" {
 			t.Errorf("got %+v, %q, %v", out, failure, err)
 		}
 		if out, failure, err = run(t, s, call(t, w, "ls", nil)); err != nil || out.Stdout != "file\n" || failure != "" {
@@ -74,7 +74,7 @@ func TestLongOutputSaysThatItIsCut(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s shell, w tool.Workspace) {
 		out, _, err := run(t, s, call(t, w, "seq 1000000", nil))
 		if err != nil || !out.Truncated || !strings.Contains(out.Stdout, "of 6888896 bytes left out]") ||
-			!strings.HasPrefix(out.Stdout, "1\n") || !strings.HasSuffix(out.Stdout, "\n1000000\n") || len(out.Stdout) > maxOutput+100 {
+			!strings.HasPrefix(out.Stdout, "1\n") || !strings.HasSuffix(out.Stdout, "\n1000000\n") || len(out.Stdout) > confine.MaxOutput+100 {
 			t.Errorf("got %d bytes, truncated %v, %v", len(out.Stdout), out.Truncated, err)
 		}
 	})
@@ -107,6 +107,58 @@ func TestHiddenPathsAreOutOfReach(t *testing.T) {
 			t.Errorf("got %+v", out)
 		}
 	})
+}
+
+// watcher is a thread that only shows progress.
+type watcher struct {
+	tool.Thread
+	show func(string)
+}
+
+func (w watcher) Progress(text string) { w.show(text) }
+
+func TestOutputShowsWhileTheCommandRuns(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s shell, w tool.Workspace) {
+		c := call(t, w, "echo begun; until [ -e seen ]; do sleep 0.01; done; echo ended >&2", nil)
+		var last string
+		c.Thread = watcher{show: func(text string) {
+			last = text
+			if err := os.WriteFile(filepath.Join(w.Dir, "seen"), nil, 0o600); err != nil {
+				t.Error(err)
+			}
+		}}
+		if out, _, err := run(t, s, c); err != nil || out.Stdout != "begun\n" || last != "begun\nended" {
+			t.Errorf("got %+v, %v after %q", out, err, last)
+		}
+	})
+}
+
+func TestACommandReadsItsOwnSecretFiles(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s shell, w tool.Workspace) {
+		data := t.TempDir()
+		put(t, data+"/state/own/token", "own")
+		put(t, data+"/state/other/token", "canary")
+		w.Hidden = []string{data + "/state"}
+		for _, w.Readable = range [][]string{nil, {data}} {
+			c := call(t, w, `echo x > "$F"; cat "$F" "$S/other/token"`, map[string]string{"F": data + "/state/own/token", "S": data + "/state"})
+			c.Private = data + "/state/own"
+			if out, _, err := run(t, s, c); err != nil || out.Stdout != "own" {
+				t.Errorf("got %+v, %v", out, err)
+			}
+		}
+	})
+}
+
+func TestAnApprovalHoldsOnlyForTheSameGrants(t *testing.T) {
+	seen := map[string]bool{}
+	for _, w := range []tool.Workspace{{}, {Network: true}, {Readable: []string{"/a"}}, {Writable: []string{"/a"}}, {Writable: []string{"/a", "/b"}}} {
+		w.Dir = "/srv/work"
+		target := assess(call(t, w, "ls", nil)).Target
+		if seen[target] {
+			t.Errorf("%+v shares the target %q", w, target)
+		}
+		seen[target] = true
+	}
 }
 
 func TestWithNoSandboxItIsOffUntilAnAdminOptsOut(t *testing.T) {
