@@ -11,13 +11,17 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// readable writes a page as text, with headings, lists, tables and links much as in Markdown.
-// A page that cannot be parsed, as when it is nested too deeply, stays as it is.
+// readable leaves a page as it is if it cannot be parsed, as when it is nested too deeply.
 func readable(source string, base *url.URL) string {
 	root, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return source
 	}
+	return Text(root, base)
+}
+
+// Text writes a page as text, with headings, lists, tables and links much as in Markdown.
+func Text(root *html.Node, base *url.URL) string {
 	p := page{base: base, linkBudget: maxBody}
 	p.children(root)
 	return string(bytes.TrimSpace(p.out))
