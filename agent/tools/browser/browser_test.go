@@ -161,13 +161,13 @@ func (u *user) do(name, args string, want ...string) (fields string) {
 	return fields
 }
 
-func (u *user) fails(name, args, want string) error {
+func (u *user) fails(name, args, want string) (cutOff bool) {
 	u.t.Helper()
 	fields, err := u.try(name, args)
 	if err == nil || !strings.Contains(err.Error(), want) {
 		u.t.Errorf("%s %s: got %s and %v, want an error with %q", name, args, fields, err, want)
 	}
-	return err
+	return errors.Is(err, tool.ErrCutOff)
 }
 
 func (u *user) screenshot() []byte {
@@ -466,8 +466,8 @@ func TestForms(t *testing.T) {
 	u.fails("open", address(s.URL+"/file"), "http_request")
 	u.fails("open", address(s.URL+"/empty"), "answered 500")
 	u.do("open", address(s.URL))
-	if err := u.fails("click", `{"element":"Drop"}`, "did not load"); !errors.Is(err, tool.ErrCutOff) {
-		t.Errorf("a post with no answer gave %v", err)
+	if cutOff := u.fails("click", `{"element":"Drop"}`, "did not load"); !cutOff {
+		t.Error("a post with no answer is not cut off")
 	}
 }
 
@@ -477,8 +477,8 @@ func TestAPageThatHangsCostsOnlyItsBrowser(t *testing.T) {
 	u := newUser(t, s.URL)
 	u.do("open", address(s.URL))
 	u.timeout = 3 * time.Second
-	if err := u.fails("click", `{"element":"Spin"}`, "the page hangs"); !errors.Is(err, tool.ErrCutOff) {
-		t.Errorf("got %v", err)
+	if cutOff := u.fails("click", `{"element":"Spin"}`, "the page hangs"); !cutOff {
+		t.Error("the click is not cut off")
 	}
 	u.timeout = 0
 	u.do("open", address(s.URL), "Spin")

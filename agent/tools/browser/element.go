@@ -49,14 +49,12 @@ var ariaRoles = strings.Fields("button link checkbox radio switch tab option tre
 func (n *node) role() string {
 	_, linked := n.attributes["href"]
 	_, handled := n.attributes["onclick"]
-	switch kind := strings.ToLower(n.attributes["type"]); {
+	switch {
 	case !n.drawn || n.tag == "" || strings.HasPrefix(n.tag, "::"):
 		return ""
-	case n.tag == "input" && slices.Contains([]string{"submit", "button", "reset", "image"}, kind):
-		return "button"
-	case n.tag == "input" && slices.Contains([]string{"checkbox", "radio", "password", "file"}, kind):
-		return kind
-	case n.tag == "input" || n.tag == "textarea" || n.editable():
+	case n.tag == "input":
+		return inputRole(strings.ToLower(n.attributes["type"]))
+	case n.tag == "textarea" || n.editable():
 		return "field"
 	case n.tag == "select":
 		return "select"
@@ -68,6 +66,16 @@ func (n *node) role() string {
 		return "button"
 	}
 	return ""
+}
+
+func inputRole(kind string) string {
+	switch kind {
+	case "submit", "button", "reset", "image":
+		return "button"
+	case "checkbox", "radio", "password", "file":
+		return kind
+	}
+	return "field"
 }
 
 func (n *node) editable() bool {

@@ -140,8 +140,10 @@ func (c *client) send(ctx context.Context, r request) (response, error) {
 		transport = c.changes
 	}
 	var got response
-	if got.Response, err = transport.RoundTrip(req); err == nil {
-		defer got.Body.Close()
+	resp, err := transport.RoundTrip(req)
+	if err == nil {
+		defer resp.Body.Close()
+		got.Response = resp
 		got.body, err = io.ReadAll(io.LimitReader(got.Body, maxBody+1))
 	}
 	switch {
