@@ -1,123 +1,109 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
 )
 
-// call sends one call of t, which the server knows as name, at most once.
-func (s *server) call(ctx context.Context, t *tool.Tool, name string, call tool.Call) (tool.Outcome, error) {
-	args := call.Args
-	conn, err := s.ready(ctx, t)
-	if err != nil && conn != nil && conn.alive.Err() != nil { // it had died unnoticed
-		conn, err = s.ready(ctx, t)
+const (
+	maxRounds = 10 // in which a server asks for input and gets the call again
+	// listLife is how long a read trusts the last tool list: enough for a burst of calls, too little for an approval.
+	listLife = time.Second
+)
+
+// sender makes the request for one round of a call.
+type sender func(ctx context.Context, c *client.Client, meta *mcp.Meta, round mcp.MultiRoundTripParams) error
+
+// call carries out a call of t. The server acts on it at most once.
+func (s *server) call(ctx context.Context, t *tool.Tool, call tool.Call, send sender) (result, error) {
+	res, err := s.attempt(ctx, t, call, send)
+	if _, unsent := errors.AsType[*unsentError](err); unsent && ctx.Err() == nil { // the connection had failed unnoticed
+		res, err = s.attempt(ctx, t, call, send)
 	}
-	if err != nil {
-		// A tool list that was cut off does not make the call's outcome unknown.
-		return tool.Outcome{}, errors.New(string(t.Name) + " was not sent: " + err.Error())
-	}
-	ctx, cancel := s.limit(ctx, call.Timeout)
-	defer cancel()
-	result, err := conn.request(ctx, func(ctx context.Context) error {
-		_, err := conn.client.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, RawArguments: args}})
-		return err
-	})
-	if err != nil {
-		return tool.Outcome{}, fmt.Errorf("MCP server %s: %w", s.Name, err)
-	}
-	return outcome(result)
+	return res, s.secrets.scrub(err)
 }
 
-func (s *server) limit(ctx context.Context, own time.Duration) (context.Context, context.CancelFunc) {
-	timeout := cmp.Or(own, s.Timeout, defaultTimeout)
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s, the limit that mcp.%s.timeout sets", timeout, s.Name))
-}
-
-// ready returns a connection on which t is still defined as it was.
-func (s *server) ready(ctx context.Context, t *tool.Tool) (*connection, error) {
+func (s *server) attempt(ctx context.Context, t *tool.Tool, call tool.Call, send sender) (result, error) {
 	conn, err := s.connection(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.confirm(ctx, conn, t, s.timeout(call.Timeout))
 	}
-	tools := s.state().tools
-	if t.Effect != record.EffectRead {
-		// Before a change, do not count on the server to announce a new definition.
-		ctx, cancel := s.limit(ctx, 0)
+	if err != nil {
+		return result{}, fmt.Errorf("%s was not sent: %w", t.Name, err)
+	}
+	r := s.begin(ctx, call)
+	conn.calls.enter(r)
+	raw, err := conn.converse(r, send)
+	cutOff := errors.Is(err, tool.ErrCutOff)
+	if conn.calls.leave(r, cutOff) {
+		conn.retire(errors.New("it asked a question that may have come from a call that was cut off"))
+	}
+	if cutOff {
+		offer(conn.doubted, r.began)
+	}
+	notes := r.finish()
+	if err != nil {
+		return result{}, fmt.Errorf("MCP server %s: %w", s.Name, err)
+	}
+	return result{json.RawMessage(s.secrets.withoutTokens(string(raw))), notes}, nil
+}
+
+// confirm fails unless t is still defined as it was. It does not count on the server to announce a change.
+func (s *server) confirm(ctx context.Context, conn *connection, t *tool.Tool, timeout time.Duration) error {
+	now, began := s.state(), time.Now()
+	tools := now.tools
+	if t.Effect != record.EffectRead || began.Sub(now.listed) > listLife {
+		ctx, cancel := context.WithTimeoutCause(ctx, timeout, s.late(timeout))
 		defer cancel()
-		if tools, err = s.refresh(ctx, conn); err != nil {
-			return conn, fmt.Errorf("list the server's tools: %w", err)
+		var err error
+		if tools, err = s.refresh(ctx, conn); errors.Is(err, tool.ErrCutOff) {
+			offer(conn.doubted, began)
+			err = errors.New(err.Error()) // it does not make the call's outcome unknown
+		}
+		if err != nil && conn.usable.Err() != nil {
+			err = &unsentError{err}
+		}
+		if err != nil {
+			return fmt.Errorf("list the server's tools: %w", err)
 		}
 	}
 	if now := tools.Find(t.Name); now == nil || now.Digest() != t.Digest() {
-		return conn, errors.New("its server has changed or removed it since it was offered; ask again, or review the plan again")
+		return errors.New("its server has changed or removed it since it was offered; ask again, or review the plan again")
 	}
-	return conn, nil
+	return nil
 }
 
-type callResult struct {
-	Type       mcp.ResultType  `json:"resultType"`
-	Content    []content       `json:"content"`
-	Structured json.RawMessage `json:"structuredContent"`
-	IsError    bool            `json:"isError"`
-}
-
-type content struct {
-	Type     string   `json:"type"`
-	Text     *string  `json:"text"`
-	MIMEType string   `json:"mimeType"`
-	URI      string   `json:"uri"`
-	Resource *content `json:"resource"`
-}
-
-type output struct {
-	Text string          `json:"text"`
-	JSON json.RawMessage `json:"json,omitempty"`
-}
-
-func outcome(raw json.RawMessage) (tool.Outcome, error) {
-	var result callResult
-	if err := json.Unmarshal(raw, &result); err != nil {
-		return tool.Outcome{}, fmt.Errorf("%w: the server's answer cannot be read: %w", tool.ErrCutOff, err)
+// converse sends a call, and sends it again for as long as the server puts it off to ask for something.
+func (c *connection) converse(r *running, send sender) (json.RawMessage, error) {
+	var round mcp.MultiRoundTripParams
+	for i := range maxRounds {
+		raw, err := c.request(r.ctx, func(ctx context.Context) error {
+			return send(ctx, c.client, &mcp.Meta{ProgressToken: r.token}, round)
+		})
+		if unsent, ok := errors.AsType[*unsentError](err); ok && i > 0 {
+			return nil, unsent.error // starting over would repeat the earlier rounds
+		}
+		switch answer, _ := errors.AsType[*answerError](err); {
+		case answered(err, mcp.URL_ELICITATION_REQUIRED):
+			err = r.visitFirst(answer)
+		case err == nil && gjson.GetBytes(raw, "resultType").Str == string(mcp.ResultTypeInputRequired):
+			round, err = r.supply(gjson.ParseBytes(raw))
+		default:
+			return raw, err
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if result.Type == mcp.ResultTypeInputRequired {
-		return tool.Outcome{}, errors.New("the server asked for more input, which Reprise cannot give; put it in the arguments if the tool allows")
-	}
-	texts := make([]string, len(result.Content))
-	for i, c := range result.Content {
-		texts[i] = c.String()
-	}
-	out := output{Text: strings.Join(texts, "\n")}
-	if string(result.Structured) != "null" {
-		out.JSON = result.Structured
-	}
-	if len(texts) == 0 {
-		out.Text = string(out.JSON)
-	}
-	done, err := tool.Result(out)
-	if result.IsError {
-		first, _, _ := strings.Cut(strings.TrimSpace(out.Text), "\n")
-		done.Output.Failure = cmp.Or(first, "the server reported an error")
-	}
-	return done, err
-}
-
-// String is the content's text, or a note of what it is.
-func (c content) String() string {
-	if c.Resource != nil {
-		c.Text, c.MIMEType, c.URI = c.Resource.Text, c.Resource.MIMEType, c.Resource.URI
-	}
-	if c.Text != nil {
-		return *c.Text
-	}
-	return "[not shown: " + strings.Join(strings.Fields(c.Type+" "+c.MIMEType+" "+c.URI), " ") + "]"
+	return nil, fmt.Errorf("it put the call off %d times to ask for more; put what it needs in the arguments if the tool allows", maxRounds)
 }

@@ -1,181 +1,192 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"maps"
-	"os"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/reprise/reprise/agent/confine"
 )
 
-const (
-	maxMessage = 32 << 20 // bytes from a server
-	maxStderr  = 2 << 10  // bytes shown with a problem
-	minSecret  = 8        // bytes of a variable's value that may be a credential
-	exitGrace  = 2 * time.Second
+const maxMessage = 32 << 20 // bytes from a server
+
+var (
+	errTooLarge = fmt.Errorf("it sent a message of more than %d MiB; ask it for less", maxMessage>>20)
+	errStopped  = errors.New("it was stopped")
+
+	// quiet is for mcp-go, whose errors reach us as results and may quote credentials.
+	quiet = slog.New(slog.DiscardHandler)
 )
 
-var errExited = errors.New("it exited")
-
-// connection is one run of a server's process.
+// connection is one run of a server's process, or one session with a remote server.
 type connection struct {
 	client *client.Client
-	// alive ends, with the reason, when the connection cannot be used any more.
-	alive   context.Context
-	changed chan struct{} // the server says that its tools changed
+	// alive ends, with the reason, when nothing more can be sent or received.
+	alive context.Context
+	kill  context.CancelCauseFunc
+	// usable ends with alive, or before it when new calls need a new connection and running ones may finish.
+	usable context.Context
+	retire context.CancelCauseFunc
 
-	kill   context.CancelCauseFunc
-	exited chan struct{}
-	stdout *os.File
-	stderr *confine.Capture
-	env    map[string]string
+	changed chan struct{}  // the server says that its tools changed
+	doubted chan time.Time // a call that began then got no answer
+
+	process    *process       // nil for a remote server
+	remote     *remote        // nil for a process
+	background sync.WaitGroup // ends with alive
+
+	calls calls
 }
 
-// connect starts a server and agrees on a protocol revision with it.
-func connect(ctx context.Context, config Config, log *slog.Logger) (*connection, error) {
-	conn, err := dial(ctx, config, log)
-	if errors.Is(err, errExited) {
-		// Some older servers exit on any first request but initialize, such as the probe for the newest revision.
-		return dial(ctx, config, log, client.WithLegacyProtocolOnly()) //nolint:staticcheck // those servers are still in use
-	}
-	return conn, err
+func newConnection() *connection {
+	c := &connection{changed: make(chan struct{}, 1), doubted: make(chan time.Time, 1)}
+	c.alive, c.kill = context.WithCancelCause(context.Background())
+	c.usable, c.retire = context.WithCancelCause(c.alive)
+	return c
 }
 
-func dial(ctx context.Context, config Config, log *slog.Logger, options ...client.ClientOption) (*connection, error) {
-	c, stdin, err := spawn(config)
-	if err != nil {
-		return nil, err
+// offer sends unless a value is waiting already.
+func offer[T any](to chan<- T, value T) {
+	select {
+	case to <- value:
+	default:
 	}
-	stdio := transport.NewIO(&boundedLines{r: c.stdout, exceeded: c.kill}, stdin, nil)
-	transport.WithCommandLogger(slog.New(slog.DiscardHandler))(stdio) // its errors reach us as results
-	c.client = client.NewClient(tap{stdio}, options...)
-	c.client.OnNotification(func(n mcp.JSONRPCNotification) {
-		if n.Method == mcp.MethodNotificationToolsListChanged {
-			select {
-			case c.changed <- struct{}{}:
-			default:
-			}
+}
+
+// connect reaches the server and agrees on a protocol revision with it.
+func (s *server) connect(ctx context.Context) (*connection, error) {
+	legacy := client.WithLegacyProtocolOnly() //nolint:staticcheck // those servers are still in use
+	switch {
+	case s.URL == "":
+		conn, err := dial(ctx, s.spawn)
+		if errors.Is(err, errExited) {
+			// Some older servers exit on any first request but initialize, such as the probe for the newest revision.
+			return dial(ctx, s.spawn, legacy)
 		}
-	})
-	if err := c.initialize(ctx); err != nil {
+		return conn, err
+	case s.Transport == TransportSSE:
+		return dial(ctx, s.openSSE, legacy)
+	}
+	conn, err := dial(ctx, s.openHTTP)
+	if s.Transport != "" || !suggestsSSE(err) {
+		return conn, err
+	}
+	conn, second := dial(ctx, s.openSSE, legacy)
+	if second != nil {
+		return nil, fmt.Errorf("%w; and as an SSE server: %w", err, second)
+	}
+	return conn, nil
+}
+
+// opener sets up c's side of one kind of transport.
+type opener func(ctx context.Context, c *connection) (transport.BidirectionalInterface, error)
+
+func dial(ctx context.Context, open opener, options ...client.ClientOption) (*connection, error) {
+	c := newConnection()
+	wire, err := open(ctx, c)
+	if err == nil {
+		c.client = client.NewClient(tap{wire, c}, options...)
+		c.client.OnNotification(c.notified)
+		err = c.initialize(ctx)
+	}
+	if err != nil {
 		err = c.blame(ctx, err)
 		c.close()
 		return nil, c.explain(err)
 	}
-	log.Debug("MCP server started", "protocol", c.client.ProtocolVersion())
 	return c, nil
-}
-
-func spawn(config Config) (c *connection, stdin *os.File, err error) {
-	theirStdin, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	stdout, theirStdout, err := os.Pipe()
-	if err != nil {
-		return nil, nil, errors.Join(err, theirStdin.Close(), stdin.Close())
-	}
-	c = &connection{
-		changed: make(chan struct{}, 1), exited: make(chan struct{}),
-		stdout: stdout, stderr: &confine.Capture{Limit: maxStderr}, env: config.Env,
-	}
-	c.alive, c.kill = context.WithCancelCause(context.Background())
-	go func() {
-		defer close(c.exited)
-		code, err := confine.Run(c.alive, config.Dir, confine.Command{
-			Argv: config.Command, Env: config.Env, Stdin: theirStdin, Stdout: theirStdout, Stderr: c.stderr,
-		})
-		if err == nil {
-			err = fmt.Errorf("%w with code %d", errExited, code)
-		}
-		c.kill(err) // before the pipes close, so that whoever sees them closed finds the reason
-		theirStdin.Close()
-		theirStdout.Close()
-	}()
-	return c, stdin, nil
 }
 
 func (c *connection) initialize(ctx context.Context) error {
 	if err := c.client.Start(c.alive); err != nil {
 		return err
 	}
-	result, err := c.client.Initialize(ctx, mcp.InitializeRequest{
-		Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "reprise", Version: "1"}},
-	})
+	result, err := c.client.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{
+		ClientInfo:   mcp.Implementation{Name: "reprise", Version: "1"},
+		Capabilities: mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapability{Form: &struct{}{}, URL: &struct{}{}}},
+	}})
 	if err != nil {
 		return err
 	}
-	if tools := result.Capabilities.Tools; tools != nil && tools.ListChanged && mcp.IsModernProtocol(result.ProtocolVersion) {
-		_, err = c.client.ListenAsync(c.alive, mcp.SubscriptionFilter{ToolsListChanged: true}, nil)
+	if tools := result.Capabilities.Tools; tools != nil && tools.ListChanged && c.stateless() {
+		c.background.Go(c.subscribe)
 	}
-	return err
+	return nil
+}
+
+// stateless reports a revision in which a server's questions come as results, and never as requests.
+func (c *connection) stateless() bool { return mcp.IsModernProtocol(c.client.ProtocolVersion()) }
+
+// subscribe keeps asking for news of changed tools, since proxies end long requests.
+func (c *connection) subscribe() {
+	for {
+		_ = c.client.Listen(c.usable, mcp.SubscriptionFilter{ToolsListChanged: true}) // calls list the tools in any case
+		select {
+		case <-c.usable.Done():
+			return
+		case <-time.After(minRetry):
+		}
+	}
+}
+
+// notified runs on the goroutine that reads from the server, so it must not wait.
+func (c *connection) notified(n mcp.JSONRPCNotification) {
+	switch fields := n.Params.AdditionalFields; n.Method {
+	case mcp.MethodNotificationToolsListChanged:
+		offer(c.changed, struct{}{})
+	case string(mcp.MethodNotificationProgress):
+		c.calls.progress(fields)
+	case string(mcp.MethodNotificationCancelled):
+		c.calls.withdraw(mcp.NewRequestId(fields["requestId"]))
+	}
 }
 
 // blame replaces the transport's error with the reason for it.
 func (c *connection) blame(ctx context.Context, err error) error {
+	if refused, ok := errors.AsType[*refusalError](err); ok {
+		return refused
+	}
 	switch {
 	case c.alive.Err() != nil:
 		return context.Cause(c.alive)
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case errors.Is(err, transport.ErrMessageTooLarge):
+		return errTooLarge
 	}
 	return err
 }
 
-// close ends the server: by closing its input, as the protocol asks, then by force.
+// close ends the session or the process: as the protocol asks, then by force.
 func (c *connection) close() {
-	c.client.Close()
-	select {
-	case <-c.exited:
-	case <-time.After(exitGrace):
+	if c.client != nil {
+		c.client.Close()
 	}
-	c.kill(errors.New("it was stopped"))
-	<-c.exited
-	c.stdout.Close()
+	if c.process != nil {
+		c.process.await()
+	}
+	c.kill(errStopped)
+	if c.process != nil {
+		c.process.release()
+	}
+	c.background.Wait()
+	if c.remote != nil {
+		c.remote.base.CloseIdleConnections()
+	}
 }
 
-// explain adds the server's own words to err, with its variables' names in place
-// of their values. The connection must be closed.
+// explain adds a process's own words to err. The connection must be closed.
 func (c *connection) explain(err error) error {
-	var pairs []string
-	longestFirst := func(a, b string) int { return len(c.env[b]) - len(c.env[a]) }
-	for _, name := range slices.SortedFunc(maps.Keys(c.env), longestFirst) {
-		if len(c.env[name]) >= minSecret {
-			pairs = append(pairs, c.env[name], "$"+name)
+	if c.process != nil {
+		if words := strings.TrimSpace(c.process.stderr.String()); words != "" {
+			return fmt.Errorf("%w. Its stderr:\n%s", err, words)
 		}
 	}
-	if words := strings.TrimSpace(strings.NewReplacer(pairs...).Replace(c.stderr.String())); words != "" {
-		return fmt.Errorf("%w. Its stderr:\n%s", err, words)
-	}
 	return err
-}
-
-// boundedLines fails on a line longer than maxMessage, which mcp-go would buffer without end.
-type boundedLines struct {
-	r        io.Reader
-	exceeded func(error)
-	length   int
-}
-
-func (b *boundedLines) Read(p []byte) (int, error) {
-	n, err := b.r.Read(p)
-	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
-		b.length = n - end - 1
-	} else if b.length += n; b.length > maxMessage {
-		err = fmt.Errorf("it sent a message of more than %d MiB; ask it for less", maxMessage>>20)
-		b.exceeded(err)
-	}
-	return n, err
 }

@@ -5,117 +5,59 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"net/http"
 
+	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
 )
 
-const (
-	maxTools    = 1000 // of one server, and pages of its list
-	maxToolName = 64   // the longest that providers accept
-)
-
-var notInNames = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// listed is a tool as its server describes it.
-type listed struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"inputSchema"`
-	Annotations json.RawMessage `json:"annotations"`
-}
-
-func (c *connection) list(ctx context.Context) ([]listed, error) {
-	var all []listed
-	var request mcp.ListToolsRequest
-	for range maxTools {
-		result, err := c.request(ctx, func(ctx context.Context) error {
-			_, err := c.client.ListToolsByPage(ctx, request)
+func (s *server) define(l listed) (*tool.Tool, error) {
+	schema, renamed, err := portableSchema(l.Schema)
+	if err != nil {
+		return nil, err
+	}
+	spec := tool.Spec{Name: toolName(s.Name, l.Name), Description: portableDescription(l.Description), Schema: schema, Effect: effect(l.Annotations)}
+	return s.newTool(spec, func(ctx context.Context, t *tool.Tool, call tool.Call) (tool.Outcome, error) {
+		args, err := renamed.restore(call.Args)
+		if err != nil {
+			return tool.Outcome{}, err
+		}
+		res, err := s.call(ctx, t, call, func(ctx context.Context, c *client.Client, meta *mcp.Meta, round mcp.MultiRoundTripParams) error {
+			request := mcp.CallToolRequest{Params: mcp.CallToolParams{Name: l.Name, RawArguments: args, Meta: meta, MultiRoundTripParams: round}}
+			if s.URL != "" && mcp.IsModernProtocol(c.ProtocolVersion()) {
+				request.Header = l.mirrored(args)
+			}
+			_, err := c.CallTool(ctx, request)
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return tool.Outcome{}, err
 		}
-		var page struct {
-			Tools []listed   `json:"tools"`
-			Next  mcp.Cursor `json:"nextCursor"`
-		}
-		if err := json.Unmarshal(result, &page); err != nil {
-			return nil, err
-		}
-		if all = append(all, page.Tools...); len(all) > maxTools {
-			break
-		}
-		if page.Next == "" {
-			return all, nil
-		}
-		request.Params.Cursor = page.Next
-	}
-	return nil, fmt.Errorf("it lists more than %d tools or pages; turn some off in the server", maxTools)
+		return res.outcome(call.Artifacts)
+	}, l.Name, l.Description, object(l.Annotations), renamed)
 }
 
-// refresh reads the server's tools and offers them from now on.
-func (s *server) refresh(ctx context.Context, conn *connection) (tool.Catalog, error) {
-	list, err := conn.list(ctx)
+// newTool pins, besides spec, how the server is reached and whatever else it said of the tool.
+func (s *server) newTool(spec tool.Spec, run runner, said ...any) (t *tool.Tool, err error) {
+	origin, err := json.Marshal([]any{s.Command, s.Env, s.Dir, s.URL, s.Headers, s.OAuth, said})
 	if err != nil {
 		return nil, err
 	}
-	known := s.state().tools
-	var tools []*tool.Tool
-	seen := map[record.ToolName]bool{}
-	for _, l := range list {
-		t, err := s.define(l)
-		if err != nil {
-			return nil, err
-		}
-		if seen[t.Name] {
-			s.log.Warn("MCP server lists a name twice; only the first is offered", "tool", t.Name)
-			continue
-		}
-		seen[t.Name] = true
-		if old := known.Find(t.Name); old != nil && old.Digest() == t.Digest() {
-			t = old // its schema is compiled already
-		}
-		tools = append(tools, t)
-	}
-	catalog := tool.NewCatalog(tools...)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.current.tools = catalog
-	return catalog, nil
-}
-
-func (s *server) define(l listed) (*tool.Tool, error) {
-	schema := object(l.Schema)
-	for key, value := range map[string]any{"type": "object", "properties": struct{}{}} { // providers insist on both
-		if schema[key] == nil {
-			schema[key] = value
-		}
-	}
-	encoded, err := json.Marshal(schema)
-	if err != nil {
-		return nil, err
-	}
-	origin, err := json.Marshal([]any{s.Command, s.Env, s.Dir, l.Name, object(l.Annotations)})
-	if err != nil {
-		return nil, err
-	}
-	var t *tool.Tool
-	t, err = tool.New(tool.Spec{
-		Name:        toolName(s.Name, l.Name),
-		Description: l.Description,
-		Schema:      encoded,
-		Effect:      effect(l.Annotations),
-		Outputs:     []string{"text", "json"},
-		Server:      s.Name,
-		Origin:      record.DigestOf(origin),
-	}, func(ctx context.Context, call tool.Call) (tool.Outcome, error) {
-		return s.call(ctx, t, l.Name, call)
-	})
+	spec.Server, spec.Outputs, spec.Origin = s.Name, outputFields, record.DigestOf(origin)
+	t, err = tool.New(spec, func(ctx context.Context, call tool.Call) (tool.Outcome, error) { return run(ctx, t, call) })
 	return t, err
+}
+
+// mirrored holds the arguments that the tool's schema wants repeated as headers, for proxies to route by.
+func (l listed) mirrored(args json.RawMessage) http.Header {
+	header := http.Header{}
+	for name, value := range mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: l.Schema}, fmt.Appendf(nil, `{"arguments":%s}`, args)) {
+		header.Set(name, value)
+	}
+	return header
 }
 
 // object decodes a JSON object so that it encodes with sorted keys and the same
@@ -128,17 +70,6 @@ func object(raw json.RawMessage) map[string]any {
 		return map[string]any{}
 	}
 	return fields
-}
-
-// toolName is SERVER__NAME. A name that must be altered for providers gets a
-// hash of the original, so that it stays distinct and the same at every start.
-func toolName(server, name string) record.ToolName {
-	full := server + "__" + name
-	if clean := notInNames.ReplaceAllString(full, "_"); clean != full || len(full) > maxToolName {
-		suffix := "_" + record.DigestOf([]byte(name)).Short()
-		full = clean[:min(len(clean), maxToolName-len(suffix))] + suffix
-	}
-	return record.ToolName(full)
 }
 
 func effect(annotations json.RawMessage) record.Effect {

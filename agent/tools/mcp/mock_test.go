@@ -151,7 +151,7 @@ func TestAlteredNamesStayDistinct(t *testing.T) {
 	seen := map[record.ToolName]bool{}
 	for _, name := range []string{"a_b", "a.b", "a b", strings.Repeat("n", 127) + "1", strings.Repeat("n", 127) + "2"} {
 		got := toolName("s", name)
-		if seen[got] || len(got) > maxToolName || notInNames.MatchString(string(got)) {
+		if seen[got] || len(got) > maxName || notInNames.MatchString(string(got)) {
 			t.Errorf("%s became %s", name, got)
 		}
 		seen[got] = true

@@ -1,15 +1,16 @@
-// Package mcp offers the tools of MCP servers that run as child processes.
+// Package mcp offers the tools of MCP servers: child processes and remote ones.
 //
-// A server is a program that the operator trusts: it has no sandbox, and its
-// hints decide each tool's effect.
+// The operator trusts a server: it has no sandbox, it may have a private
+// address, and its hints decide each tool's effect.
 package mcp
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,17 +20,19 @@ import (
 const (
 	defaultTimeout = time.Minute
 	startTimeout   = 30 * time.Second
+	startPatience  = 5 * time.Second
 )
 
 // Pool keeps a set of servers running.
 type Pool struct {
-	servers []*server
-	invalid []error
+	servers  []*server
+	invalid  []error
+	patience func() time.Time // until when Tools waits for first starts
 }
 
 // NewPool starts nothing. A config that is not valid shows in [Pool.Problems].
 func NewPool(configs []Config, options Options, log *slog.Logger) *Pool {
-	p := new(Pool)
+	p := &Pool{patience: sync.OnceValue(func() time.Time { return time.Now().Add(startPatience) })}
 	for _, config := range configs {
 		err := config.Check()
 		if slices.ContainsFunc(p.servers, func(s *server) bool { return s.Name == config.Name }) {
@@ -39,14 +42,16 @@ func NewPool(configs []Config, options Options, log *slog.Logger) *Pool {
 			p.invalid = append(p.invalid, err)
 			continue
 		}
-		p.servers = append(p.servers, newServer(config, log.With("mcp", config.Name)))
+		p.servers = append(p.servers, newServer(config, options, log.With("mcp", config.Name)))
 	}
+	slices.SortFunc(p.servers, func(a, b *server) int { return strings.Compare(a.Name+"__", b.Name+"__") })
 	return p
 }
 
 // Run starts the servers, and returns nil once ctx has ended and so have they.
 // A server that fails is a [Pool.Problems] entry, not an error. Call it once.
 func (p *Pool) Run(ctx context.Context) error {
+	p.patience()
 	var running sync.WaitGroup
 	for _, s := range p.servers {
 		running.Go(func() { s.run(ctx) })
@@ -56,50 +61,46 @@ func (p *Pool) Run(ctx context.Context) error {
 	return nil
 }
 
-// Tools returns the tools that each server last listed, even if it has died
-// since: a call starts it again. It waits only for each server's first start.
-func (p *Pool) Tools(ctx context.Context) []*tool.Tool {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	var tools []*tool.Tool
+// Ready waits until each server's first start has succeeded or failed, or ctx ends.
+// It is for a command that needs every tool and keeps nobody else waiting.
+func (p *Pool) Ready(ctx context.Context) {
 	for _, s := range p.servers {
 		select {
 		case <-s.tried:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// Tools returns, sorted by name, the tools that each server last listed, even if
+// it has died since: a call starts it again. It waits for servers only in the pool's first seconds.
+func (p *Pool) Tools(ctx context.Context) []*tool.Tool {
+	if left := time.Until(p.patience()); left > 0 {
+		ctx, cancel := context.WithTimeout(ctx, left)
+		defer cancel()
+		p.Ready(ctx)
+	}
+	var tools []*tool.Tool
+	for _, s := range p.servers {
 		tools = append(tools, s.state().tools...)
 	}
 	return tools
 }
 
-// Problems says of each server that is down why it is, and what to do. It does
-// not wait, so a server that is starting for the first time has none yet.
+// Problems says of each server or tool that is off why it is, and what to do. It does not wait.
 func (p *Pool) Problems() []error {
 	problems := slices.Clone(p.invalid)
 	for _, s := range p.servers {
-		if problem := s.state().problem; problem != nil {
-			problems = append(problems, problem)
+		switch now := s.state(); {
+		case now.problem != nil:
+			problems = append(problems, now.problem)
+		case now.conn == nil:
+			problems = append(problems, fmt.Errorf("MCP server %s is still starting; try again in a moment", s.Name))
+		case s.oauth != nil && s.oauth.Demand().Insufficient:
+			problems = append(problems, &LoginNeededError{Server: s.Name, More: true})
+		default:
+			problems = append(problems, now.unfit...)
 		}
 	}
 	return problems
-}
-
-// Login returns the link at which a person authorises Reprise to use a server.
-func (p *Pool) Login(ctx context.Context, server string) (link string, err error) {
-	return "", errors.ErrUnsupported
-}
-
-// Finish completes a [Pool.Login] with the address that the browser was sent to.
-func (p *Pool) Finish(ctx context.Context, server, callbackURL string) error {
-	return errors.ErrUnsupported
-}
-
-// Callback finishes the login of whichever server a browser comes back from.
-func (p *Pool) Callback() http.Handler { return http.NotFoundHandler() }
-
-// LoginNeededError is a [Pool.Problems] entry that [Pool.Login] resolves.
-type LoginNeededError struct{ Server string }
-
-func (e *LoginNeededError) Error() string {
-	return "MCP server " + e.Server + " needs an admin to log in"
 }

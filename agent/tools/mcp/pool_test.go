@@ -26,6 +26,7 @@ func start(t *testing.T, configs ...Config) (*Pool, tool.Catalog) {
 	var running sync.WaitGroup
 	running.Go(func() { _ = p.Run(t.Context()) })
 	t.Cleanup(running.Wait)
+	p.Ready(t.Context())
 	return p, tool.NewCatalog(p.Tools(t.Context())...)
 }
 

@@ -119,8 +119,8 @@ var ErrNoLogin = errors.New("that address does not belong to an open login; a li
 // Finish trades the code in the address that the browser was sent to for a token.
 func (c *Client) Finish(ctx context.Context, callback string) error {
 	address, err := url.Parse(strings.Trim(callback, "<>` \t\r\n"))
-	if len(callback) > maxCallback || err != nil || !address.Query().Has("state") {
-		return fmt.Errorf("that is not the address that the browser was sent to; copy all of it from the address bar, even if the page did not load. It starts with %s", c.config.RedirectURL)
+	if len(callback) > maxCallback || err != nil || !address.Query().Has("state") || address.Query().Has("code_challenge") {
+		return errors.New("that is not the address that the browser was sent to after the login; copy all of it from the address bar, even if the page did not load")
 	}
 	c.logins.Lock()
 	defer c.logins.Unlock()

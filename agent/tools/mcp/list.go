@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/storage/record"
+)
+
+const (
+	maxTools = 1000 // of one server, and pages of its list
+	maxUnfit = 5    // that are reported
+)
+
+// listed is a tool as its server describes it.
+type listed struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"inputSchema"`
+	Annotations json.RawMessage `json:"annotations"`
+}
+
+func (c *connection) list(ctx context.Context) ([]listed, error) {
+	var all []listed
+	var request mcp.ListToolsRequest
+	for range maxTools {
+		result, err := c.request(ctx, func(ctx context.Context) error {
+			_, err := c.client.ListToolsByPage(ctx, request)
+			return err
+		})
+		if answered(err, mcp.METHOD_NOT_FOUND) && c.client.GetServerCapabilities().Tools == nil {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		var page struct {
+			Tools []listed   `json:"tools"`
+			Next  mcp.Cursor `json:"nextCursor"`
+		}
+		if err := json.Unmarshal(result, &page); err != nil {
+			return nil, err
+		}
+		if all = append(all, page.Tools...); len(all) > maxTools {
+			break
+		}
+		if page.Next == "" {
+			return all, nil
+		}
+		request.Params.Cursor = page.Next
+	}
+	return nil, fmt.Errorf("it lists more than %d tools or pages; turn some off in the server", maxTools)
+}
+
+// refresh reads the server's tools and offers them from now on.
+func (s *server) refresh(ctx context.Context, conn *connection) (tool.Catalog, error) {
+	began := time.Now()
+	list, err := conn.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var tools []*tool.Tool
+	var unfit []error
+	seen := map[record.ToolName]bool{}
+	for _, l := range list {
+		t, err := s.define(l)
+		if err == nil && seen[t.Name] {
+			err = errors.New("an earlier tool has that name")
+		}
+		if err != nil {
+			unfit = append(unfit, fmt.Errorf("MCP server %s: its tool %.80q is left out, because %w. Fix it in the server", s.Name, l.Name, err))
+			continue
+		}
+		seen[t.Name], tools = true, append(tools, t)
+	}
+	if conn.client.GetServerCapabilities().Resources != nil {
+		more, err := s.resourceTools(seen)
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, more...)
+	}
+	known := s.state().tools
+	for i, t := range tools {
+		if old := known.Find(t.Name); old != nil && old.Digest() == t.Digest() {
+			tools[i] = old // its schema is compiled already
+		}
+	}
+	catalog := tool.NewCatalog(tools...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !began.Before(s.current.listed) { // or a later list has overtaken this one
+		s.current.tools, s.current.unfit, s.current.listed = catalog, unfit[:min(len(unfit), maxUnfit)], began
+	}
+	return catalog, nil
+}
