@@ -10,7 +10,7 @@ run: build
 	@bin/reprise chat
 
 test:
-	go test -count=1 ./...
+	go test -count=1 -parallel 6 -timeout 14m ./...
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -48,6 +48,7 @@ require (
 require (
 	github.com/tmaxmax/go-sse v0.12.0 // indirect
 	golang.org/x/oauth2 v0.38.0 // indirect
+	golang.org/x/term v0.49.0 // indirect
 )
 
 require (

@@ -47,6 +47,8 @@ type Parts struct {
 	Rules    policy.Rules
 	Scrubber vault.Scrubber
 	Audit    *audit.Log
+	Logins   command.Logins // nil without MCP
+	Vault    *vault.Vault
 	Log      *slog.Logger
 }
 
@@ -69,15 +71,16 @@ type home struct {
 // New returns a bot with no homes.
 func New(parts Parts) *Bot {
 	b := &Bot{Parts: parts, homes: map[record.Home]home{}}
-	directory := &roles.Directory{Config: parts.Config, Person: b.person, Tools: parts.Tools}
+	directory := &roles.Directory{Config: parts.Config, Person: b.person, InGroup: b.inGroup, Tools: parts.Tools}
 	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
 	g := &gate.Gate{
 		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts,
+		Vault: parts.Vault, Private: filepath.Join(roles.StateDir(parts.Config), "private"),
 		NoModel: parts.Model == nil, Patience: parts.Config.ApprovalTimeout,
 	}
 	turns := &turn.Turns{Model: parts.Model, Gate: g, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls}
 	b.commands = &command.Commands{
-		Gate: g, Roles: directory, Rows: parts.Store.Reader, Audit: parts.Audit,
+		Gate: g, Roles: directory, Rows: parts.Store.Reader, Audit: parts.Audit, Logins: parts.Logins,
 		Library: library.Library{Rows: parts.Store.Reader, Config: parts.Config},
 		View:    view.View{Rows: parts.Store.Reader, Artifacts: artifacts, Approvers: directory.Approvers},
 	}
@@ -98,13 +101,32 @@ func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
 	}
 }
 
-func (b *Bot) person(ctx context.Context, user record.UserID) (chat.Person, error) {
+// platformOf is nil if the bot is not on the user's platform.
+func (b *Bot) platformOf(user record.UserID) chat.Platform {
 	for _, h := range b.homes {
 		if h.platform.Name() == user.Platform() {
-			return h.platform.Person(ctx, user)
+			return h.platform
 		}
 	}
+	return nil
+}
+
+func (b *Bot) person(ctx context.Context, user record.UserID) (chat.Person, error) {
+	if platform := b.platformOf(user); platform != nil {
+		return platform.Person(ctx, user)
+	}
 	return chat.Person{}, nil
+}
+
+func (b *Bot) inGroup(ctx context.Context, user, group record.UserID) (in bool, err error) {
+	if platform := b.platformOf(user); platform != nil {
+		in, err = platform.InGroup(ctx, user, group)
+	}
+	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
+		b.Log.Error("A group in the config counts as empty", "group", group, "reason", refused.Reason)
+		return false, nil
+	}
+	return in, err
 }
 
 // Run works until ctx ends or one of the given functions returns. It returns

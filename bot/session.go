@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/deliver"
@@ -60,7 +61,7 @@ func (b *Bot) serve(ctx context.Context, id record.ConversationID, mail mailbox,
 func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) error {
 	s.router = inbox.Router{Commands: s.commands, Platform: h.platform, Lease: s.lease}
 	s.outbox = h.courier.NewOutbox(s.orphaned)
-	s.runner = s.engine.NewRunner(task.Scene{Lease: s.lease, Stream: s.outbox.Stream}, s.progress.post)
+	s.runner = s.engine.NewRunner(task.Scene{Scene: gate.Scene{Lease: s.lease, Progress: s.outbox.Progress}, Stream: s.outbox.Stream}, s.progress.post)
 	if s.orphaned {
 		cards, err := s.lease.Undelivered(ctx, s.lease.Conversation().ID)
 		if err != nil {

@@ -4,6 +4,8 @@ package config
 import (
 	"time"
 
+	"github.com/reprise/reprise/agent/tools/mcp"
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -17,19 +19,26 @@ type Config struct {
 	MasterKey   string // empty for the file in DataDir
 	Roles
 
-	AuditChannel    record.ChannelID // where the signed head of the audit log is posted, or empty
-	ApprovalTimeout time.Duration
-	ToolRounds      int // per turn
-	ToolCalls       int // per turn
+	AuditChannel     record.ChannelID  // where the signed head of the audit log is posted, or empty
+	ApprovalsChannel record.ChannelID  // gets a copy of each request for approval, or empty
+	People           [][]record.UserID // the ids of one person each
+	Secrets          []vault.Secret
+	ApprovalTimeout  time.Duration
+	ToolRounds       int // per turn
+	ToolCalls        int // per turn
 
-	Model     Model
-	Slack     Slack
-	Matrix    Matrix
-	Shell     Shell
-	MCP       map[string]MCPServer
-	Databases map[string]Database
-	Tools     map[record.ToolName]ToolRule
-	Channels  map[record.ChannelID]Channel
+	Model      Model
+	Slack      Slack
+	Matrix     Matrix
+	Shell      Shell
+	ToolsOff   bool // no tool is offered or started
+	HTTPAllow  []string
+	BrowserOff bool
+	Commands   []Command
+	MCP        map[string]MCPServer
+	Databases  map[string]Database
+	Tools      map[record.ToolName]ToolRule
+	Channels   map[record.ChannelID]Channel
 }
 
 // Roles lists who holds each role. A nil list was not set; an empty one means nobody.
@@ -80,17 +89,29 @@ type Commands struct {
 
 // Shell configures the shell tool.
 type Shell struct {
-	Unsandboxed bool          // run commands with no sandbox
-	Timeout     time.Duration // zero for the tool's default
+	Unsandboxed bool                // run commands with no sandbox
+	Timeout     time.Duration       // zero for the tool's default
+	Safe        map[string][]string // more programs that pass the safety check, with their flags
+	Grants
 }
 
-// MCPServer is a program that offers tools over stdio.
+// Grants are what the shell may reach besides its workspace.
+type Grants struct {
+	Network            bool
+	Readable, Writable []string
+}
+
+// MCPServer is a program that offers tools over stdio, or a server that does over HTTP.
 type MCPServer struct {
-	Command  []string
-	Env      map[string]string  // values may be secret
-	Dir      string             // the config file's folder, unless it names another
-	Timeout  time.Duration      // zero for the client's default
-	Channels []record.ChannelID // nil if it names none; empty for nowhere
+	URL       string
+	Transport string
+	Headers   map[string]string // values may be secret
+	OAuth     *mcp.OAuth
+	Command   []string
+	Env       map[string]string  // values may be secret
+	Dir       string             // the config file's folder, unless it names another
+	Timeout   time.Duration      // zero for the client's default
+	Channels  []record.ChannelID // nil if it names none; empty for nowhere
 }
 
 // Database is one that the SQL tools can use.
@@ -112,9 +133,11 @@ type ToolRule struct {
 // Channel overrides settings in one channel. Zero values override nothing.
 type Channel struct {
 	Roles
-	Mode      record.Mode
-	Level     record.Level
-	MaxLevel  record.Level
-	Workspace string
-	PlansDir  string
+	Shell            *Grants // in place of the general ones
+	Mode             record.Mode
+	Level            record.Level
+	MaxLevel         record.Level
+	Workspace        string
+	PlansDir         string
+	ApprovalsChannel record.ChannelID
 }

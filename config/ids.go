@@ -32,12 +32,15 @@ var (
 	}
 
 	// entry is a mention, whose label may hold spaces, or a word.
-	entry   = regexp.MustCompile(`<[^<>]*>|[^\s\pZ,;"'\[\]]+(?:\[[0-9a-fA-F:]+\](?::\d+)?)?`)
+	entry = regexp.MustCompile(`<[^<>]*>|[^\s\pZ,;"'\[\]]+(?:\[[0-9a-fA-F:]+\](?::\d+)?)?`)
+	// server starts the other ways to write "everyone on a Matrix server".
+	server  = regexp.MustCompile(`^\*?:`)
 	mention = regexp.MustCompile(`^<([^|>]*)(?:\|.*)?>$`)
 )
 
 func (k idKind[ID]) parse(text string) (ID, bool) {
 	text = mention.ReplaceAllString(strings.TrimSpace(text), "$1")
+	text = server.ReplaceAllString(text, "@*:")
 	if match := k.slack.FindStringSubmatch(text); match != nil {
 		return k.qualify(record.Slack, match[1]), true
 	}
@@ -96,3 +99,6 @@ func ParseChannel(text string) (record.ChannelID, error) {
 	}
 	return "", errors.New("is not " + channelID.help)
 }
+
+// ParseUser reads an account's id as people type or paste it.
+func ParseUser(text string) (record.UserID, bool) { return userID.parse(text) }

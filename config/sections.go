@@ -2,13 +2,11 @@ package config
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -26,37 +24,56 @@ var (
 
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
-		"plans_dir", "audit_channel", "databases",
+		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
-	shell.Object("unsandboxed", "timeout")
+	shell.Object("unsandboxed", "timeout", "safe", "network", "read", "write")
+	c.Key("http").Object("allow")
+	tools, toolsOff := c.Key("tools"), isOff(c.Key("tools"))
+	if toolsOff {
+		tools.Node = nil
+	}
 	admins, _ := r.override("REPRISE_ADMINS", c.Key("admins"))
 	return &Config{
-		Path:            r.file,
-		DataDir:         cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
-		Workspace:       r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
-		DatabaseURL:     r.setting("REPRISE_DATABASE_URL", c.Key("database_url")),
-		PlansDir:        r.folder(c.Key("plans_dir")),
-		AuditChannel:    channelID.one(c.Key("audit_channel")),
-		Databases:       r.databases(c.Key("databases")),
-		MasterKey:       r.variable("REPRISE_MASTER_KEY"),
-		Roles:           roles(admins, c),
-		ApprovalTimeout: cmp.Or(c.Key("approval_timeout").Duration(), defaultApprovalTimeout),
-		ToolRounds:      cmp.Or(limits.Key("tool_rounds").Count(), defaultToolRounds),
-		ToolCalls:       cmp.Or(limits.Key("tool_calls").Count(), defaultToolCalls),
-		Model:           r.model(c.Key("model")),
-		Slack:           r.slack(c.Key("slack")),
-		Matrix:          r.matrix(c.Key("matrix")),
-		Shell:           Shell{Unsandboxed: shell.Key("unsandboxed").Bool(), Timeout: shell.Key("timeout").Duration()},
-		MCP:             r.servers(c.Key("mcp")),
-		Tools:           toolRules(c.Key("tools")),
-		Channels:        r.channels(c.Key("channels")),
+		Path:             r.file,
+		DataDir:          cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
+		Workspace:        r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
+		DatabaseURL:      r.setting("REPRISE_DATABASE_URL", c.Key("database_url")),
+		PlansDir:         r.folder(c.Key("plans_dir")),
+		ApprovalsChannel: channelID.one(c.Key("approvals_channel")),
+		People:           people(c.Key("people")),
+		Secrets:          r.secrets(c.Key("secrets")),
+		AuditChannel:     channelID.one(c.Key("audit_channel")),
+		Databases:        r.databases(c.Key("databases")),
+		MasterKey:        r.variable("REPRISE_MASTER_KEY"),
+		Roles:            roles(admins, c),
+		ApprovalTimeout:  cmp.Or(c.Key("approval_timeout").Duration(), defaultApprovalTimeout),
+		ToolRounds:       cmp.Or(limits.Key("tool_rounds").Count(), defaultToolRounds),
+		ToolCalls:        cmp.Or(limits.Key("tool_calls").Count(), defaultToolCalls),
+		Model:            r.model(c.Key("model")),
+		Slack:            r.slack(c.Key("slack")),
+		Matrix:           r.matrix(c.Key("matrix")),
+		Shell:            Shell{Unsandboxed: shell.Key("unsandboxed").Bool(), Timeout: shell.Key("timeout").Duration(), Safe: safeList(shell.Key("safe")), Grants: r.grants(shell)},
+		ToolsOff:         toolsOff,
+		BrowserOff:       c.Key("browser").Given() && !c.Key("browser").Bool(),
+		HTTPAllow:        r.texts(c.Key("http").Key("allow")),
+		Commands:         r.commands(c.Key("commands"), c.Key("use")),
+		MCP:              r.servers(c.Key("mcp")),
+		Tools:            toolRules(tools),
+		Channels:         r.channels(c.Key("channels")),
 	}
 }
 
 func roles(admins, c document.Cursor) Roles {
 	return Roles{Admins: userID.list(admins), Approvers: userID.list(c.Key("approvers")), Members: userID.list(c.Key("members"))}
+}
+
+func people(section document.Cursor) (people [][]record.UserID) {
+	for _, c := range section.Fields {
+		people = append(people, userID.list(c))
+	}
+	return people
 }
 
 func (r *reader) model(c document.Cursor) Model {
@@ -104,96 +121,6 @@ func (r *reader) matrix(c document.Cursor) Matrix {
 	return m
 }
 
-func (r *reader) servers(section document.Cursor) map[string]MCPServer {
-	servers := map[string]MCPServer{}
-	for name, c := range section.Fields {
-		if !c.Object("command", "env", "dir", "timeout", "channels") && c.Given() {
-			continue
-		}
-		servers[name] = MCPServer{
-			Command:  r.command(c.Key("command")),
-			Env:      r.environment(c.Key("env")),
-			Dir:      cmp.Or(r.path(c.Key("dir")), filepath.Dir(r.file)),
-			Timeout:  c.Key("timeout").Duration(),
-			Channels: channelID.list(c.Key("channels")),
-		}
-	}
-	return servers
-}
-
-func (r *reader) databases(section document.Cursor) map[string]Database {
-	databases := map[string]Database{}
-	for name, c := range section.Fields {
-		c.Object("url", "writable", "timeout", "channels")
-		url := r.text(c.Key("url"))
-		if path, ok := strings.CutPrefix(url, "sqlite:"); ok {
-			url = "sqlite:" + r.resolve(c.Key("url"), strings.TrimPrefix(path, "//"), filepath.Dir(r.file))
-		} else if url == "" {
-			c.Key("url").Fail("is missing; write one such as sqlite:lab.db or postgres://user:password@host/database")
-		}
-		databases[name] = Database{URL: url, Writable: c.Key("writable").Bool(), Timeout: c.Key("timeout").Duration(), Channels: channelID.list(c.Key("channels"))}
-	}
-	return databases
-}
-
-func (r *reader) command(c document.Cursor) []string {
-	if !c.Given() || len(c.Node.Items) == 0 || c.Node.Items[0].Text == "" {
-		c.Fail("must list a program and its arguments, such as [npx, some-server, /srv/docs]")
-		return nil
-	}
-	var argv []string
-	for i, item := range c.Items {
-		word := item.Text()
-		switch {
-		case !item.Given():
-			item.Fail(`has no value; put "~", "null" or an empty argument in quotes`)
-		case i == 0 && strings.Contains(word, "/"):
-			word = r.path(item)
-		}
-		argv = append(argv, word)
-	}
-	return argv
-}
-
-func (r *reader) environment(section document.Cursor) map[string]string {
-	env := map[string]string{}
-	for name, c := range section.Fields {
-		if !isVariable.MatchString(name) || !c.Given() {
-			c.Fail(`write NAME: value, with a name of letters, digits and underscores; "${NAME}" passes on Reprise's own variable`)
-		}
-		env[name] = r.expand(c)
-	}
-	return env
-}
-
-func toolRules(section document.Cursor) map[record.ToolName]ToolRule {
-	rules := map[record.ToolName]ToolRule{}
-	for name, c := range section.Fields {
-		if !toolName.MatchString(name) {
-			c.Fail("is not a tool's name; write each name in full, and an MCP tool's as SERVER__TOOL")
-		}
-		c.Object("effect", "deny", "approval", "when")
-		approval, when := c.Key("approval"), c.Key("when")
-		rule := ToolRule{
-			Effect:   document.OneOf(c.Key("effect"), record.Effects()...),
-			Deny:     c.Key("deny").Bool(),
-			Approval: document.OneOf(approval, record.ApprovalAlways, record.ApprovalTwoPerson),
-			When:     strings.TrimSpace(when.Text()),
-		}
-		if rule.When != "" {
-			if _, err := policy.ParseCondition(rule.When); err != nil {
-				// The later lines repeat the condition, and the first may quote a value from it.
-				cause, _, _ := strings.Cut(err.Error(), "\n")
-				when.Fail(`%s; write a condition over the arguments, such as 'namespace == "prod"'`, quoted.ReplaceAllString(cause, "…"))
-			} else if !rule.Deny && !approval.Given() {
-				when.Fail("narrows deny or approval, and neither is set; add one")
-			}
-		}
-		rules[record.ToolName(name)] = rule
-	}
-	return rules
-}
-
 func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel {
 	channels := map[record.ChannelID]Channel{}
 	for key, c := range section.Fields {
@@ -203,14 +130,18 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 		} else if _, repeated := channels[id]; repeated {
 			c.Fail("names a channel that is listed above; merge the two")
 		}
-		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir")
+		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir", "approvals_channel", "shell")
 		channel := Channel{
-			Roles:     roles(c.Key("admins"), c),
-			Mode:      document.OneOf(c.Key("mode"), record.Modes()...),
-			Level:     document.OneOf(c.Key("level"), record.Levels()...),
-			MaxLevel:  document.OneOf(c.Key("max_level"), record.Levels()...),
-			Workspace: r.path(c.Key("workspace")),
-			PlansDir:  r.folder(c.Key("plans_dir")),
+			Roles:            roles(c.Key("admins"), c),
+			ApprovalsChannel: channelID.one(c.Key("approvals_channel")),
+			Mode:             document.OneOf(c.Key("mode"), record.Modes()...),
+			Level:            document.OneOf(c.Key("level"), record.Levels()...),
+			MaxLevel:         document.OneOf(c.Key("max_level"), record.Levels()...),
+			Workspace:        r.path(c.Key("workspace")),
+			PlansDir:         r.folder(c.Key("plans_dir")),
+		}
+		if shell := c.Key("shell"); shell.Object("network", "read", "write") {
+			channel.Shell = new(r.grants(shell))
 		}
 		if channel.MaxLevel != "" && channel.Level.Exceeds(channel.MaxLevel) {
 			c.Key("level").Fail("%s is looser than max_level %s; change one of them", channel.Level, channel.MaxLevel)

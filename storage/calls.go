@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -27,7 +28,9 @@ func (tx *Tx) AddCall(t record.Task, c *record.Call) error {
 // MoveCall saves c, a call of t, in a new state.
 func (tx *Tx) MoveCall(t record.Task, c *record.Call, to record.State) error {
 	from := c.State
-	c.State = to
+	if c.State = to; from == record.Running && to == record.Stopped {
+		tx.changes.Stopped = append(tx.changes.Stopped, c.ID)
+	}
 	return tx.move(transition{
 		`UPDATE calls SET state = $3, body = $4 WHERE id = $1 AND state = $2`,
 		string(c.ID), asJSON{c}, callEntry(t, *c, from), t.ActivityCard(),
@@ -78,4 +81,10 @@ func (r Reader) Output(ctx context.Context, digest record.Digest) (json.RawMessa
 // Excerpt returns [record.Output.Excerpt].
 func (r Reader) Excerpt(ctx context.Context, digest record.Digest) (string, error) {
 	return one(ctx, r.q, value[string], `SELECT excerpt FROM outputs WHERE digest = $1`, digest)
+}
+
+// CallByTag returns the latest of a conversation's calls that has a tag.
+func (r Reader) CallByTag(ctx context.Context, id record.ConversationID, tag string) (record.Call, error) {
+	return one(ctx, r.q, body[record.Call], `
+		SELECT body FROM calls WHERE conversation = $1 AND SUBSTR(id, LENGTH(id) - 5) = $2 ORDER BY id DESC LIMIT 1`, id, strings.TrimPrefix(tag, "#"))
 }

@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -23,13 +25,14 @@ func (tx *Tx) AddCheckpoint(c *record.Checkpoint) error {
 		}
 	}
 	if !c.Expires.IsZero() {
-		if err := tx.WakeAt(c.Expires); err != nil {
+		if err := tx.WakeAt(cmp.Or(c.Reminder, c.Expires)); err != nil {
 			return err
 		}
 	}
-	card := c.Card()
-	card.Urgent = true
-	tx.Show(card)
+	for _, card := range c.Cards() {
+		card.Urgent = true
+		tx.Show(card)
+	}
 	entry := checkpointEntry(*c, "")
 	if c.Offer != nil {
 		entry.Args = c.Offer.Inputs
@@ -41,10 +44,42 @@ func (tx *Tx) AddCheckpoint(c *record.Checkpoint) error {
 func (tx *Tx) MoveCheckpoint(c *record.Checkpoint, to record.State) error {
 	from := c.State
 	c.State = to
-	return tx.move(transition{
-		`UPDATE checkpoints SET state = $3, body = $4 WHERE id = $1 AND state = $2`,
-		string(c.ID), asJSON{c}, checkpointEntry(*c, from), c.Card(),
-	})
+	for _, card := range c.Cards() {
+		card.Urgent = card.Kind == record.CardSecret // or its reader would not know to stop typing secrets
+		tx.Show(card)
+	}
+	return tx.move(transition{updateCheckpoint, string(c.ID), asJSON{c}, checkpointEntry(*c, from), c.Card()})
+}
+
+const updateCheckpoint = `UPDATE checkpoints SET state = $3, body = $4 WHERE id = $1 AND state = $2`
+
+// Remind sends a checkpoint's one reminder.
+func (tx *Tx) Remind(c record.Checkpoint) error {
+	c.Reminder = time.Time{}
+	tx.Show(record.Card{ID: record.CardID(c.ID + "-reminder"), Kind: record.CardReminder, Checkpoint: c.ID, Urgent: true})
+	if err := tx.exec(updateCheckpoint, c.ID, c.State, c.State, asJSON{c}); err != nil {
+		return err
+	}
+	return tx.WakeAt(c.Expires)
+}
+
+// Mirror lets a checkpoint's code be used in another channel.
+func (tx *Tx) Mirror(channel record.ChannelID, code record.Code) error {
+	return tx.exec(`INSERT INTO mirrors (channel, code, conversation) VALUES ($1, $2, $3) ON CONFLICT (channel, code) DO UPDATE SET conversation = $3`,
+		channel, code, tx.conversation.ID)
+}
+
+// Waiting is an open checkpoint, and where it is.
+type Waiting struct {
+	record.Checkpoint
+	In record.Conversation
+}
+
+// Waiting lists the open checkpoints of one kind, in every conversation.
+func (r Reader) Waiting(ctx context.Context, kind record.CheckpointKind) ([]Waiting, error) {
+	return all(ctx, r.q, func(w *Waiting) []any { return []any{asJSON{&w.Checkpoint}, asJSON{&w.In}} }, `
+		SELECT k.body, c.body FROM checkpoints k JOIN conversations c ON c.id = k.conversation
+		WHERE k.state = 'waiting' AND k.kind = $1 ORDER BY k.id`, kind)
 }
 
 func checkpointEntry(c record.Checkpoint, from record.State) record.Entry {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -21,6 +22,7 @@ type Arrival struct {
 	Overheard bool
 	Key       string // an item whose key the channel has seen is dropped
 	Body      json.RawMessage
+	Secret    Box // if it has a name, it is stored with the item
 }
 
 // Receipt says that a conversation which this process holds has a new item.
@@ -42,9 +44,14 @@ func (s *Store) Receive(ctx context.Context, home record.Home, cursor string, ar
 			if err != nil {
 				return err
 			}
-			holder, rested, err := s.enqueue(ctx, t, id, s.node.id, a.Key, a.Body)
+			holder, rested, err := s.enqueue(ctx, t, id, s.node.id, a)
 			if err != nil {
 				return err
+			}
+			if a.Secret.Name != "" {
+				if err := (&Tx{ctx: ctx, t: t}).Seal(a.Secret, true); err != nil {
+					return err
+				}
 			}
 			if holder == s.node.id {
 				receipts = append(receipts, Receipt{id, rested})
@@ -77,7 +84,9 @@ func address(ctx context.Context, t *transaction, a Arrival) (record.Conversatio
 	if a.Code != "" {
 		id, err := one(ctx, t, value[record.ConversationID], `
 			SELECT c.id FROM checkpoints k JOIN conversations c ON c.id = k.conversation
-			WHERE k.channel = $1 AND k.code = $2 AND c.home = $3`, c.Channel, a.Code, c.Home)
+			WHERE k.channel = $1 AND k.code = $2 AND c.home = $3
+			UNION ALL SELECT c.id FROM mirrors m JOIN conversations c ON c.id = m.conversation
+			WHERE m.channel = $1 AND m.code = $2 AND c.home = $3`, c.Channel, a.Code, c.Home)
 		if !errors.Is(err, ErrNotFound) {
 			return id, err
 		}
@@ -97,7 +106,7 @@ func address(ctx context.Context, t *transaction, a Arrival) (record.Conversatio
 }
 
 // enqueue appends to an inbox, giving the conversation to taker if nobody holds it.
-func (s *Store) enqueue(ctx context.Context, t *transaction, id record.ConversationID, taker record.NodeID, key string, item json.RawMessage) (holder record.NodeID, rested bool, err error) {
+func (s *Store) enqueue(ctx context.Context, t *transaction, id record.ConversationID, taker record.NodeID, a Arrival) (holder record.NodeID, rested bool, err error) {
 	type state struct {
 		channel  record.ChannelID
 		holder   sql.Null[record.NodeID]
@@ -111,7 +120,7 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 	holder, rested = was.holder.V, was.holder.V == ""
 	added, err := t.exec(ctx, `
 		INSERT INTO inbox (conversation, seq, channel, key, body) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (channel, key) DO NOTHING`, id, was.received+1, was.channel, key, asJSON{item})
+		ON CONFLICT (channel, key) DO NOTHING`, id, was.received+1, cmp.Or(a.To.Channel, was.channel), a.Key, asJSON{a.Body})
 	if err != nil || !added { // another replica has just stored the same event
 		return "", false, err
 	}
@@ -123,6 +132,12 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 		UPDATE conversations SET received = received + 1, heard_at = $2, holder = $3, epoch = epoch + $4
 		WHERE id = $1`, id, time.Now().UnixMilli(), holder, epochs)
 	return holder, rested, err
+}
+
+// Tell puts an item in another conversation's inbox, for the next sweep to find.
+func (tx *Tx) Tell(id record.ConversationID, item json.RawMessage) error {
+	_, _, err := tx.store.enqueue(tx.ctx, tx.t, id, "", Arrival{Key: record.NewID[string](), Body: item})
+	return err
 }
 
 // Unread returns the next inbox items, oldest first, and whether there may be more.
@@ -142,11 +157,4 @@ func (r Reader) Cursor(ctx context.Context, home record.Home) (string, error) {
 		return "", nil
 	}
 	return cursor, err
-}
-
-// Remember keeps a value under a name, and reports whether that is a change.
-func (tx *Tx) Remember(name, value string) (changed bool, err error) {
-	return tx.t.exec(tx.ctx, `
-		INSERT INTO cursors (home, position) VALUES ($1, $2)
-		ON CONFLICT (home) DO UPDATE SET position = $2 WHERE cursors.position <> $2`, name, value)
 }

@@ -25,6 +25,7 @@ type Lease struct {
 type Changes struct {
 	Started []record.Task   // to be advanced
 	Ended   []record.TaskID // whatever still runs for them is to be cancelled
+	Stopped []record.CallID // likewise
 	Cards   []record.Card   // to be delivered
 }
 

@@ -119,6 +119,13 @@ func (n *node) neighbour(id record.NodeID) bool {
 	return id != "" && err == nil
 }
 
+// Alone reports whether no other process uses the data folder.
+func (s *Store) Alone() bool {
+	s.node.deadNeighbours()
+	entries, err := os.ReadDir(s.node.dir)
+	return err == nil && len(entries) == 1
+}
+
 func (n *node) leave() error {
 	ctx := context.Background()
 	err := n.db.transact(ctx, func(t *transaction) error {

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/reprise/reprise/storage/record"
@@ -102,4 +103,12 @@ func (r Reader) Tasks(ctx context.Context, id record.ConversationID) ([]record.T
 func (r Reader) OpenTasks(ctx context.Context, id record.ConversationID) ([]record.Task, error) {
 	return all(ctx, r.q, body[record.Task], `
 		SELECT body FROM tasks WHERE conversation = $1 AND state IN ('running', 'waiting') ORDER BY id`, id)
+}
+
+// Involving lists the conversations in which a person has an open task or card.
+func (r Reader) Involving(ctx context.Context, user record.UserID) ([]record.ConversationID, error) {
+	quoted, _ := json.Marshal(user) // a string always encodes
+	return all(ctx, r.q, value[record.ConversationID], `
+		SELECT conversation FROM tasks WHERE state IN ('running', 'waiting') AND REPLACE(body, $1, '') <> body
+		UNION SELECT conversation FROM checkpoints WHERE state = 'waiting' AND REPLACE(body, $1, '') <> body`, string(quoted))
 }

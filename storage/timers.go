@@ -48,9 +48,7 @@ func newTimers(s *Store) (_ *timers, err error) {
 // Work leaves the conversation for whichever process serves its home to sweep up.
 func (t *timers) Work(ctx context.Context, job *river.Job[wake]) error {
 	return t.store.db.transact(ctx, func(tx *transaction) error {
-		key := fmt.Sprint("wake ", record.NewID[string]())
-		_, _, err := t.store.enqueue(context.WithoutCancel(ctx), tx, job.Args.Conversation, "", key, json.RawMessage(`{}`))
-		return err
+		return (&Tx{ctx: context.WithoutCancel(ctx), t: tx, store: t.store}).Tell(job.Args.Conversation, json.RawMessage(`{}`))
 	})
 }
 

@@ -50,6 +50,7 @@ type Adapter struct {
 
 	// mu orders all output. The prompt's own loop never takes it, because holders wait on that loop.
 	mu         sync.Mutex
+	concealed  chat.CardID // the card that asks for a secret, if one does
 	transcript transcript
 	screen     *tea.Program // set while the prompt owns the terminal
 }
@@ -81,6 +82,11 @@ func (a *Adapter) Listen(ctx context.Context, inbox chat.Inbox) error {
 func (a *Adapter) Put(_ context.Context, d chat.Delivery, card chat.Card) ([]chat.MessageID, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if card.Conceal {
+		a.concealed = d.Card
+	} else if a.concealed == d.Card {
+		a.concealed = ""
+	}
 	var unsaved error
 	if card.File != nil {
 		if len(d.Messages) > 0 {
@@ -107,6 +113,14 @@ func (*Adapter) History(context.Context, chat.ChannelID, chat.MessageID, chat.Me
 	return nil, nil
 }
 
+// Private implements [chat.Platform]. A terminal is private already.
+func (a *Adapter) Private(context.Context, chat.UserID) (chat.ChannelID, error) {
+	return a.config.Thread.Channel, nil
+}
+
+// InGroup implements [chat.Platform].
+func (*Adapter) InGroup(context.Context, chat.UserID, chat.UserID) (bool, error) { return false, nil }
+
 // Download implements [chat.Platform].
 func (*Adapter) Download(context.Context, chat.Attachment) ([]byte, error) {
 	return nil, &chat.RefusedError{Reason: "A terminal has no attachments. Name a file in the workspace."}
@@ -131,7 +145,7 @@ func (a *Adapter) show(cards []chat.Card) error {
 		}
 	}
 	if a.screen != nil {
-		a.screen.Send(liveMsg{cards: a.transcript.unprinted(), urgent: len(cards) > 0})
+		a.screen.Send(liveMsg{cards: a.transcript.unprinted(), urgent: len(cards) > 0, conceal: a.concealed != ""})
 	}
 	return a.print(lines)
 }
@@ -153,7 +167,7 @@ func (a *Adapter) say(text string) error {
 }
 
 // commit stores what the person wrote or, if invocation is set, the key they pressed.
-func (a *Adapter) commit(ctx context.Context, inbox chat.Inbox, text string, invocation *chat.Invocation) error {
+func (a *Adapter) commit(ctx context.Context, inbox chat.Inbox, act act) error {
 	event := chat.Event{
 		Key:        rand.Text(),
 		Channel:    a.config.Thread.Channel,
@@ -161,10 +175,11 @@ func (a *Adapter) commit(ctx context.Context, inbox chat.Inbox, text string, inv
 		Direct:     true,
 		Author:     a.config.User,
 		Mentioned:  true,
-		Text:       text,
-		Invocation: invocation,
+		Text:       act.text,
+		Secret:     act.secret,
+		Invocation: act.invocation,
 	}
-	if invocation == nil {
+	if act.invocation == nil {
 		event.Message = chat.MessageID(event.Key)
 	}
 	if err := inbox.Commit(ctx, chat.Batch{Events: []chat.Event{event}}); err != nil {

@@ -41,7 +41,10 @@ func (a *Adapter) sendLine(ctx context.Context, inbox chat.Inbox, number int, li
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
-	if err := a.commit(ctx, inbox, line, nil); err != nil {
+	a.mu.Lock()
+	secret := a.concealed != ""
+	a.mu.Unlock()
+	if err := a.commit(ctx, inbox, act{text: line, secret: secret}); err != nil {
 		return err
 	}
 	return a.config.Session.Settled(ctx)

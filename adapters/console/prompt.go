@@ -18,8 +18,9 @@ const redrawEvery = 50 * time.Millisecond
 type (
 	// liveMsg carries the live cards. It is urgent if part of them is about to be printed.
 	liveMsg struct {
-		cards  []chat.Card
-		urgent bool
+		cards   []chat.Card
+		urgent  bool
+		conceal bool
 	}
 	// settledMsg reports the stored mode once the first so many acts have settled.
 	settledMsg struct {
@@ -38,6 +39,7 @@ type prompt struct {
 	mode   chat.Mode
 	notice string // replaces the hint until the next key
 
+	conceal   bool // a secret is being asked for
 	live      []chat.Card
 	liveRows  []string
 	redrawDue bool
@@ -73,7 +75,10 @@ func (m *prompt) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.notice = m.editor.paste(msg.Content)
 	case liveMsg:
-		m.live = msg.cards
+		if m.conceal != msg.conceal { // neither may a draft become a secret, nor half a secret a draft
+			m.clear()
+		}
+		m.live, m.conceal = msg.cards, msg.conceal
 		if msg.urgent {
 			m.layOutLive()
 		} else if !m.redrawDue {
@@ -108,7 +113,7 @@ func (m *prompt) press(key tea.KeyPressMsg) tea.Cmd {
 			m.fitEditor()
 		}
 	case name == "ctrl+c" && !m.editor.empty():
-		m.editor.shelve()
+		m.clear()
 	case name == "esc", name == "ctrl+c" && m.busy():
 		m.send(act{invocation: &chat.Invocation{Command: "stop"}})
 	case name == "ctrl+c", name == "ctrl+d" && m.editor.empty():
@@ -126,9 +131,17 @@ func (m *prompt) submit() {
 	text := m.editor.text()
 	if why := flaw(text); why != "" {
 		m.notice = "Not sent: the message " + why
-	} else if strings.TrimSpace(text) == "" || m.send(act{mode: m.mode, text: text}) {
-		m.editor.shelve()
+	} else if strings.TrimSpace(text) == "" || m.send(act{mode: m.mode, text: text, secret: m.conceal}) {
+		m.clear()
 	}
+}
+
+// clear empties the editor, into the history unless it holds a secret.
+func (m *prompt) clear() {
+	if m.conceal {
+		m.editor.area.Reset()
+	}
+	m.editor.shelve()
 }
 
 func (m *prompt) send(a act) bool {
@@ -165,6 +178,10 @@ func (m *prompt) View() tea.View {
 		return tea.NewView("")
 	}
 	editor, cursor := m.editor.view()
+	if m.conceal {
+		const label = "secret> "
+		editor, cursor.X, cursor.Y = label, len(label), 0
+	}
 	below := append(strings.Split(editor, "\n"), m.hint()...)
 	// A row that scrolled off the screen could not be redrawn, so only the latest are shown.
 	live := m.liveRows
@@ -185,6 +202,8 @@ func (m *prompt) hint() []string {
 	switch {
 	case m.notice != "":
 		text, s = m.notice, red
+	case m.conceal:
+		text = "Nothing shows as you type · Esc stops"
 	case m.busy():
 		text = "Working · Esc stops"
 	}

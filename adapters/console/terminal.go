@@ -17,6 +17,7 @@ const maxUnsent = 1024
 type act struct {
 	mode       chat.Mode // as the prompt showed it
 	text       string
+	secret     bool
 	invocation *chat.Invocation
 }
 
@@ -30,8 +31,9 @@ func (a *Adapter) listenTerminal(ctx context.Context, inbox chat.Inbox) error {
 
 	a.mu.Lock()
 	// Signals are the caller's to handle: they arrive as the end of ctx.
-	screen := tea.NewProgram(newPrompt(a.page(), mode, a.transcript.unprinted(), acts),
-		tea.WithInput(a.config.In), tea.WithOutput(a.config.Out), tea.WithoutSignalHandler())
+	prompt := newPrompt(a.page(), mode, a.transcript.unprinted(), acts)
+	prompt.conceal = a.concealed != ""
+	screen := tea.NewProgram(prompt, tea.WithInput(a.config.In), tea.WithOutput(a.config.Out), tea.WithoutSignalHandler())
 	a.screen = screen
 	a.mu.Unlock()
 
@@ -82,14 +84,14 @@ func (a *Adapter) storeActs(ctx context.Context, inbox chat.Inbox, acts <-chan a
 // store echoes and commits one act. Printing cannot fail while the prompt is up.
 func (a *Adapter) store(ctx context.Context, inbox chat.Inbox, act act) {
 	again := "Press the key again."
-	if act.invocation == nil {
+	if act.invocation == nil && !act.secret {
 		again = "Press Up and Enter to try again."
 		a.mu.Lock()
 		p := a.page()
 		_ = a.print(append(p.labelled(p.label(act.mode), p.prose(chat.Text{{Text: act.text}}, bold)), ""))
 		a.mu.Unlock()
 	}
-	if err := a.commit(ctx, inbox, act.text, act.invocation); err != nil {
+	if err := a.commit(ctx, inbox, act); err != nil {
 		_ = a.say(fmt.Sprintf("Could not %v. %s", err, again))
 	}
 }

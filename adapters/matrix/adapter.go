@@ -35,6 +35,8 @@ type Adapter struct {
 	latest  *ttl.Cache[chat.Thread, id.EventID]  // what clients without threads show a post as replying to
 	fetched *ttl.Cache[id.EventID, *event.Event] // see [connection.fetch]
 
+	making sync.Mutex // a private room
+
 	mu      sync.Mutex
 	current *connection   // nil unless sync has caught up
 	up      chan struct{} // closed when current is set

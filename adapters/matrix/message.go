@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"context"
+	"fmt"
 	"html"
 	"net/url"
 	"regexp"
@@ -126,9 +127,14 @@ func (c *connection) message(r room, e *event.Event) (heard chat.Event, ok bool)
 	if content.Format == event.FormatHTML {
 		markup = event.TrimReplyFallbackHTML(content.FormattedBody)
 	}
+	if r.direct && !heard.Forgeable && r.id == c.memory.read().Private[e.Sender] {
+		heard.Text, heard.Secret = text, true
+		return heard, true
+	}
 	heard.Bot = content.MsgType == event.MsgNotice
 	heard.Text, heard.Mentioned = withoutMention(text, markup, c.client.UserID, r.nickname)
 	heard.Mentioned = heard.Mentioned || content.Mentions.Has(c.client.UserID)
+	heard.Text = withIDs(heard.Text, markup, c.client.UserID)
 	heard.Attached = hiddenLinks(text, markup)
 	return heard, true
 }
@@ -161,8 +167,7 @@ func withoutMention(text, markup string, me id.UserID, nickname string) (_ strin
 	}
 	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
 		if pillOf(html.UnescapeString(link[1])) == me {
-			label := html.UnescapeString(tag.ReplaceAllString(link[2], ""))
-			names, mentioned = append(names, "["+label+"]("+link[1]+")", label), true
+			names, mentioned = append(names, "["+labelOf(link)+"]("+link[1]+")", labelOf(link)), true
 		}
 	}
 	text = strings.TrimSpace(text)
@@ -179,12 +184,31 @@ func withoutMention(text, markup string, me id.UserID, nickname string) (_ strin
 	return text, mentioned
 }
 
+func labelOf(link []string) string { return html.UnescapeString(tag.ReplaceAllString(link[2], "")) }
+
+// withIDs puts each other person's id where their pill has left a display name, which anyone can take.
+func withIDs(text, markup string, me id.UserID) string {
+	var done strings.Builder
+	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+		user := pillOf(html.UnescapeString(link[1]))
+		if user == "" || user == me || strings.Contains(text, user.String()) {
+			continue
+		}
+		name := regexp.MustCompile(`(^|\s)` + regexp.QuoteMeta(strings.ToValidUTF8(fmt.Sprintf("%.200s", labelOf(link)), "")) + `($|[\s,.:;?])`)
+		if at := name.FindStringSubmatchIndex(text); at != nil {
+			done.WriteString(text[:at[3]] + user.String())
+			text = text[at[4]:]
+		}
+	}
+	return done.String() + text
+}
+
 // hiddenLinks lists the links that only the formatted body has, as alerts' often are.
 func hiddenLinks(text, markup string) string {
 	var links []string
 	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
 		if target := html.UnescapeString(link[1]); pillOf(target) == "" && !strings.Contains(text, target) {
-			links = append(links, html.UnescapeString(tag.ReplaceAllString(link[2], ""))+" ("+target+")")
+			links = append(links, labelOf(link)+" ("+target+")")
 		}
 	}
 	return strings.Join(links, "\n")

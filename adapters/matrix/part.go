@@ -72,7 +72,7 @@ func partsOf(card chat.Card, encrypted bool) []part {
 	if card.File != nil {
 		return []part{filePart(card.File)}
 	}
-	notify := card.Notify[:min(len(card.Notify), maxNotified)]
+	notify := slices.DeleteFunc(slices.Clone(card.Notify[:min(len(card.Notify), maxNotified)]), chat.UserID.IsGroup)
 	foot, seeds := footer(card.Buttons, notify, encrypted)
 	parts := paginate(slices.Concat(card.Blocks, foot))
 	switch {

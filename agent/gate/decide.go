@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tool"
@@ -27,6 +30,7 @@ var errNotPollable = errors.New("Only a read can be polled with until, and this 
 type judgement struct {
 	tool    *tool.Tool
 	facts   policy.Facts
+	access  tool.Access
 	scripts map[string]record.Digest
 	binding record.Digest
 	loose   record.Digest // the binding of an unattended step, which leaves the arguments open
@@ -43,15 +47,21 @@ func validate(t *tool.Tool, args tool.Args) error {
 			return fmt.Errorf("The arguments are not a JSON object: %w. Send the call again.", err)
 		}
 	}
+	if _, err := capturesOf(t, args); err != nil {
+		return err
+	}
 	return t.Check(args)
 }
 
 // judge gathers the facts that follow from a call's tool and arguments.
 func (g *Gate) judge(standing Standing, t *tool.Tool, args tool.Args) judgement {
-	access := t.Access(tool.Call{Args: args, Workspace: standing.Workspace})
-	j := judgement{tool: t, scripts: access.Scripts}
-	j.facts = policy.Facts{Role: standing.Role, Effect: access.Effect, Caution: access.Caution}
+	access := t.Access(tool.Call{Args: withoutCapture(t, args), Workspace: standing.Workspace, Conversation: standing.Conversation})
+	j := judgement{tool: t, access: access, scripts: access.Scripts}
+	j.facts = policy.Facts{Role: standing.Role, Effect: access.Effect, Caution: access.Caution, Safe: access.Safe}
 	g.Rules[t.Name].Apply(&j.facts, args)
+	if j.facts.Effect == record.EffectRead && t.Captures() && gjson.GetBytes(args, tool.Capture).Exists() {
+		j.facts.Effect = record.EffectWrite // to the vault
+	}
 
 	// Marshalling compacts the arguments as storage does, and sorts the scripts.
 	bound, _ := json.Marshal(struct {
@@ -99,6 +109,15 @@ func (p *passage) decide(ctx context.Context) error {
 		return err
 	}
 	p.call.Effect, p.verdict = p.facts.Effect, policy.Decide(p.facts)
+	if p.verdict.Action == policy.Deny {
+		return nil
+	}
+	if err := p.weighSecrets(ctx); err != nil || p.verdict.Action == policy.Deny {
+		return err
+	}
+	if err := p.weighGrant(ctx); err != nil {
+		return err
+	}
 	if p.verdict.Action == policy.Ask && len(p.call.Args) > maxShown {
 		p.verdict = policy.Verdict{Reason: fmt.Sprintf(
 			"This needs approval, and its arguments are too long to show whole (over %d KiB). Split it into smaller calls.", maxShown>>10)}
@@ -109,7 +128,8 @@ func (p *passage) decide(ctx context.Context) error {
 // weighConsent counts the call's consent if it still holds, and otherwise has a person asked again.
 func (p *passage) weighConsent(ctx context.Context) error {
 	consent := p.call.Consent
-	if consent == nil {
+	if consent == nil || consent.Remembered { // a grant is looked up each time
+		p.call.Consent = nil
 		return nil
 	}
 	role, err := p.Rights.Role(ctx, p.lease.Conversation().Channel, consent.By)
@@ -138,4 +158,23 @@ func (j judgement) covers(consent *record.Consent) bool {
 		}
 	}
 	return consent.Binding == j.loose
+}
+
+// weighGrant lets the call run if its actor has had one like it remembered, and otherwise notes what could be.
+func (p *passage) weighGrant(ctx context.Context) (err error) {
+	if !p.verdict.Remember || p.task.Planned || p.access.Once || p.isScript() && len(p.secrets) > 0 {
+		return nil
+	}
+	grant := &record.Grant{User: p.task.Actor, Channel: p.lease.Conversation().Channel, Rule: string(p.tool.Name) + " with any arguments"}
+	grant.Key = record.DigestOf(fmt.Appendln(nil, p.tool.Digest(), p.facts.Effect, p.access.Scope))
+	if p.access.Exact || p.tool.Name == "sql_execute" {
+		grant.Key, grant.Rule = p.binding, fmt.Sprintf("%s with exactly %.300s", p.tool.Name, p.call.Args)
+	} else if p.access.Scope != "" {
+		grant.Rule = string(p.tool.Name) + ": " + p.access.Scope
+	}
+	if p.facts.Granted, err = p.lease.Granted(ctx, grant.User, grant.Key, time.Now()); p.facts.Granted {
+		p.call.Consent = &record.Consent{By: grant.User, Binding: p.binding, Remembered: true}
+	}
+	p.grant, p.verdict = grant, policy.Decide(p.facts)
+	return err
 }

@@ -23,8 +23,9 @@ type Proposal struct {
 
 	Text string // what to tell the approver besides
 
-	plan  *plan.Plan
-	tools tool.Catalog
+	plan   *plan.Plan
+	tools  tool.Catalog
+	rights Rights
 }
 
 // TwoPerson reports whether its signer must be someone else.
@@ -61,7 +62,9 @@ func (p *Proposal) Offer(tx *storage.Tx, requester record.UserID) (c record.Chec
 			}
 		}
 	}
-	c.Authors = slices.Compact(slices.Sorted(slices.Values(c.Authors)))
+	if c.Authors = p.rights.Aliases(append(c.Authors, requester)...); offer.Changes() > 0 && !offer.Dry && offer.Earlier == nil {
+		c.Copy = p.rights.ApprovalsChannel(tx.Conversation().Channel)
+	}
 	err = tx.AddCheckpoint(&c)
 	return c, err
 }
@@ -124,11 +127,11 @@ func (g *Gate) Start(tx *storage.Tx, standing Standing, c record.Checkpoint, p *
 
 	tools := map[record.ToolName]record.Digest{}
 	if delegate := standing.Tools.Find(plan.Delegate); delegate != nil && p.NeedsModel() {
-		tools = append(g.Rules.Plannable(standing.Tools), delegate).Pins()
+		tools = append(g.Plannable(standing), delegate).Pins()
 	}
 	maps.Copy(tools, p.Tools)
 	return tx.AddTask(&record.Task{
-		Kind: record.Run, Actor: c.Requester, Authors: c.Authors, Signature: c.ID, Run: run,
+		Kind: record.Run, Actor: c.Requester, Authors: c.Authors, Signature: c.ID, Run: run, Planned: true,
 		Mode: record.ModeExecute, Level: RunLevel, Tools: tools,
 	})
 }

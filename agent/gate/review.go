@@ -32,7 +32,7 @@ func (g *Gate) Review(standing Standing, p *plan.Plan, inputs map[string]string,
 	if p.NeedsModel() && g.NoModel && !manner.Dry {
 		return nil, errors.New("It has an agent step, and no model is configured. Set REPRISE_MODEL, or replace that step.")
 	}
-	proposal := &Proposal{plan: p, tools: standing.Tools, Terms: record.Offer{Plan: p.Digest(), Name: p.Name, Inputs: bound, Manner: manner}}
+	proposal := &Proposal{plan: p, tools: standing.Tools, rights: g.Rights, Terms: record.Offer{Plan: p.Digest(), Name: p.Name, Inputs: bound, Manner: manner}}
 	values := plan.NewValues(bound, nil)
 	if proposal.Terms.Lock, err = p.Lock(values); err != nil {
 		return nil, err

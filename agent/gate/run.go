@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -24,33 +26,47 @@ var errTimeout = errors.New("it ran longer than the step's timeout")
 
 func (p *passage) run(ctx context.Context) error {
 	p.call.Attempts++
+	own, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.running.Store(p.call.ID, cancel)
+	defer p.running.Delete(p.call.ID)
 	if err := p.end(ctx, record.Running, ""); err != nil {
 		return err
 	}
 	began := time.Now()
-	outcome, err := p.invoke(ctx)
+	outcome, err := p.invoke(own)
 	p.call.Took = time.Since(began)
-	if err != nil && ctx.Err() != nil {
+	if err != nil && own.Err() != nil {
 		return ctx.Err() // stopped, which is recorded already; or shut down, which recovery will find
 	}
+	// What has happened is recorded even while shutting down, unless a stop has been first.
+	if err := p.record(context.WithoutCancel(ctx), outcome, err); !errors.Is(err, storage.ErrStale) {
+		return err
+	}
+	return nil
+}
 
-	ctx = context.WithoutCancel(ctx) // what has happened is recorded, even while shutting down
+func (p *passage) record(ctx context.Context, outcome tool.Outcome, err error) error {
 	switch {
 	case errors.Is(err, errTimeout) && p.call.Effect == record.EffectRead: // the plan says whether to try again
 		return p.end(ctx, record.Failed, fmt.Sprintf("It took longer than %s.", plan.Spell(p.step.Timeout)))
 	case errors.Is(err, tool.ErrCutOff):
-		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.CutOff(tx, p.task, &p.call, err.Error()) })
+		return p.lease.Write(ctx, func(tx *storage.Tx) error {
+			return p.CutOff(tx, p.task, &p.call, vault.MaskShort(err.Error(), p.values()))
+		})
 	case err != nil:
 		return p.end(ctx, record.Failed, err.Error())
 	case outcome.Output != nil:
-		return p.lease.Write(ctx, p.Finish(p.task, &p.call, *outcome.Output))
+		return p.finish(ctx, *outcome.Output)
+	case outcome.Secret != nil:
+		return p.requestSecret(ctx, *outcome.Secret)
 	case outcome.Offer != nil:
 		return p.offer(ctx, outcome.Offer.Plan)
 	case outcome.Spawn != nil:
 		return p.lease.Write(ctx, func(tx *storage.Tx) error { return p.spawn(tx, *outcome.Spawn) })
 	case outcome.Ask != nil:
 		return p.lease.Write(ctx, func(tx *storage.Tx) error {
-			return p.wait(tx, record.Checkpoint{Kind: record.AskQuestion, Text: p.Scrubber.Text(outcome.Ask.Text)})
+			return p.wait(tx, record.Checkpoint{Kind: record.AskQuestion, Questions: p.scrubbed(outcome.Ask)})
 		})
 	}
 	return p.end(ctx, record.Failed, "The tool returned nothing.")
@@ -72,10 +88,23 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 			}
 		}()
 	}
-	return p.tool.Run(ctx, tool.Call{
-		Args: p.call.Args, Workspace: p.standing.Workspace, Answer: p.call.Answer, Catalog: p.Rules.Plannable(p.standing.Tools),
-		Artifacts: p.Artifacts.Of(p.lease.Conversation().Channel), Timeout: p.step.Timeout,
-	})
+	call := tool.Call{
+		Workspace: p.standing.Workspace, Answers: p.call.Answers, Catalog: p.Plannable(p.standing),
+		Artifacts: p.Artifacts.Of(p.lease.Conversation().Channel), Timeout: p.step.Timeout, Conversation: p.standing.Conversation, Thread: p,
+		Offered: p.standing.Tools.Where(func(t *tool.Tool) bool { return p.task.Tools[t.Name] != "" }),
+	}
+	if len(p.secrets) > 0 {
+		call.Private = p.private(p.call.ID)
+		defer os.RemoveAll(call.Private)
+		err = os.MkdirAll(call.Private, 0o700)
+	}
+	if err == nil {
+		call.Args, err = p.filled(ctx)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	return p.tool.Run(ctx, call)
 }
 
 // Finish scrubs a call's output, and returns the write that ends the call with it.
@@ -124,6 +153,10 @@ func failure(call record.Call, output tool.Output) string {
 // The outcome of anything else is unknown, and a person is asked.
 func (g *Gate) CutOff(tx *storage.Tx, t record.Task, call *record.Call, cause string) error {
 	call.Reason = g.Scrubber.Text(cause)
+	_ = os.RemoveAll(g.private(call.ID)) // a crash leaves it behind
+	if err := withdraw(tx, call.ID); err != nil {
+		return err
+	}
 	if call.Effect == record.EffectRead {
 		if call.Attempts < maxAttempts {
 			return tx.MoveCall(t, call, record.Ready)
@@ -142,7 +175,7 @@ func (p *passage) spawn(tx *storage.Tx, subtask tool.Subtask) error {
 		return err
 	}
 	child := record.Task{
-		Kind: record.Turn, Actor: p.task.Actor, Authors: p.task.Authors, Root: p.task.Root, Parent: p.call.ID,
+		Kind: record.Turn, Actor: p.task.Actor, Authors: p.task.Authors, Planned: p.task.Planned, Root: p.task.Root, Parent: p.call.ID,
 		Mode: p.task.Mode, Level: p.task.Level, Tools: maps.Clone(p.task.Tools),
 	}
 	delete(child.Tools, p.call.Tool)

@@ -22,6 +22,9 @@ func (r *reader) call(c document.Cursor, step *Step) {
 	} else if args.Given() {
 		return
 	}
+	if capture := c.Key(tool.Capture); capture.Is(document.Object) && step.args.root.Get(tool.Capture) == nil {
+		step.args.root.Add(tool.Capture, capture.Node)
+	}
 	if t == nil && !r.stored {
 		return // without knowing which arguments are code, more findings would mislead
 	}

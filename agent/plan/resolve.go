@@ -50,7 +50,33 @@ func (s Step) Resolve(v *Values) (tool.Args, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, field := range resolved.Fields {
+		if (tool.TakesSecrets(field.Key) || s.Tool == "browser_fill") && s.args.smuggles(s.args.root.Fields[i].Value, field.Value) {
+			return nil, fmt.Errorf("a value for %s holds {{secret:…}}; a secret is filled in only where the plan itself names it", field.Key)
+		}
+	}
 	return resolved.JSON(), nil
+}
+
+// smuggles reports whether expanding written has made a secret's placeholder.
+func (a arguments) smuggles(written, resolved *document.Node) bool {
+	var spelt []string
+	_, _ = substitute(written, func(n *document.Node) (*document.Node, error) {
+		texts := []string{n.Text}
+		if t := a.templates[n]; t != nil {
+			texts = t.Texts()
+		}
+		for _, text := range texts {
+			spelt = append(spelt, tool.Labels(text)...)
+		}
+		return n, nil
+	})
+	var made []string
+	_, _ = substitute(resolved, func(n *document.Node) (*document.Node, error) {
+		made = append(made, tool.Labels(n.Text)...)
+		return n, nil
+	})
+	return !slices.Equal(spelt, made)
 }
 
 var hostPart = regexp.MustCompile(`^[A-Za-z0-9_.:-]*$`)

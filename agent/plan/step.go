@@ -77,11 +77,11 @@ func (s Step) ForEach() string {
 var (
 	stepKinds = []Kind{Tool, Check, Wait, Agent}
 	stepKeys  = keys{pinned: "verbatim", known: strings.Fields(
-		"id title tool args check wait agent if for_each item concurrency retry timeout until every expect confirm unattended on_error")}
+		"id title tool args check wait agent if for_each item concurrency retry timeout until every expect confirm unattended on_error capture")}
 
 	// optionsOf lists the keys that only some kinds of step take.
 	optionsOf = map[string][]Kind{
-		"args": {Tool}, "timeout": {Tool}, "until": {Tool}, "expect": {Tool}, "unattended": {Tool},
+		"args": {Tool}, "timeout": {Tool}, "until": {Tool}, "expect": {Tool}, "unattended": {Tool}, "capture": {Tool},
 		"retry": {Tool, Agent}, "confirm": {Tool, Agent},
 	}
 	// companions lists the keys that mean nothing without one of some others.

@@ -23,6 +23,7 @@ type Verdict struct {
 	Action    Action
 	Reason    string // why the call is denied or needs a person
 	TwoPerson bool   // the approver must not have asked for it or written it
+	Remember  bool   // a remembered approval would let it run
 }
 
 // Consent is what an approver has given for exactly this call.
@@ -48,6 +49,7 @@ type Facts struct {
 	Denied   bool // by the config
 	Approval record.Approval
 
+	Granted bool // the actor has a remembered approval that covers the call
 	Consent Consent
 	Second  bool // the consent is from someone who neither asked for the call nor wrote it
 }
@@ -65,7 +67,9 @@ func Decide(f Facts) Verdict {
 	case f.Caution != "" && f.Consent != Approved:
 		return Verdict{Action: Ask, Reason: f.Caution}
 	case f.Consent == NoConsent && leastLevel(f.Effect, f.Safe).Exceeds(f.Level):
-		return Verdict{Action: Ask}
+		if remember := f.Role >= record.Approver && f.Level != record.LevelManual; !remember || !f.Granted {
+			return Verdict{Action: Ask, Remember: remember}
+		}
 	}
 	return Verdict{Action: Run}
 }

@@ -48,6 +48,7 @@ func everyCombination() []Facts {
 	for _, flag := range []func(*Facts) *bool{
 		func(f *Facts) *bool { return &f.Offered }, func(f *Facts) *bool { return &f.Safe },
 		func(f *Facts) *bool { return &f.Denied }, func(f *Facts) *bool { return &f.Second },
+		func(f *Facts) *bool { return &f.Granted },
 	} {
 		vary(&all, []bool{false, true}, flag)
 	}
@@ -66,8 +67,10 @@ func TestNothingSkipsAGuard(t *testing.T) {
 			want = Deny
 		case held:
 			want = Ask
-		case f.Consent == NoConsent: // the table decides
-			continue
+		case f.Consent == NoConsent && (!f.Granted || f.Role < record.Approver || f.Level == record.LevelManual):
+			plain := f // the table decides, whatever is remembered
+			plain.Granted = false
+			want = Decide(plain).Action
 		}
 		if v := Decide(f); v.Action != want {
 			t.Fatalf("%+v: %+v, want action %d", f, v, want)

@@ -37,21 +37,22 @@ func (r Rule) Apply(f *Facts, args tool.Args) {
 func (r Rules) Effect(t *tool.Tool) record.Effect { return cmp.Or(r[t.Name].Effect, t.Effect) }
 
 // Offered returns the tools that a turn in the given mode is offered.
-func (r Rules) Offered(mode record.Mode, tools tool.Catalog) tool.Catalog {
+func (r Rules) Offered(mode record.Mode, tools tool.Catalog, chosen record.Selection) tool.Catalog {
 	return tools.Where(func(t *tool.Tool) bool {
 		switch {
 		case r.banned(t):
 			return false
 		case t.Modes != nil:
-			return slices.Contains(t.Modes, mode)
+			return slices.Contains(t.Modes, mode) && chosen.Has(mode, t.Name, true)
 		}
-		return mode == record.ModeExecute || r.Effect(t) == record.EffectRead
+		reads := r.Effect(t) == record.EffectRead
+		return chosen.Has(mode, t.Name, reads || mode == record.ModeExecute) && (reads || mode != record.ModePlan)
 	})
 }
 
-// Plannable returns the tools that a plan can name.
-func (r Rules) Plannable(tools tool.Catalog) tool.Catalog {
-	return tools.Where(func(t *tool.Tool) bool { return t.Modes == nil && !r.banned(t) })
+// Plannable returns the tools that a plan can name: those of execute mode.
+func (r Rules) Plannable(tools tool.Catalog, chosen record.Selection) tool.Catalog {
+	return r.Offered(record.ModeExecute, tools, chosen).Where(func(t *tool.Tool) bool { return t.Modes == nil })
 }
 
 func (r Rules) banned(t *tool.Tool) bool { return r[t.Name].Deny && r[t.Name].When == nil }

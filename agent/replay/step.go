@@ -125,7 +125,7 @@ func (s *stepper) after(item int, last record.Call) (*record.Call, error) {
 		return nil, nil
 	case s.Until != nil && !s.Run.Run.Dry:
 		return s.poll(last)
-	case last.State == record.Failed && last.Step.Try < s.Retry:
+	case last.State == record.Failed && last.Step.Try < s.Retry && !last.Step.Final:
 		return s.again(last, cmp.Or(s.Every, min(firstRetry<<last.Step.Try, longestRetry))), nil
 	}
 	return nil, nil

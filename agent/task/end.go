@@ -110,6 +110,15 @@ func Stop(tx *storage.Tx, by record.UserID, reason string, match func(record.Tas
 	return len(roots), dequeue(tx)
 }
 
+// StopCall ends one open call of t.
+func StopCall(tx *storage.Tx, t record.Task, call record.Call, by record.UserID) error {
+	call.By, call.Reason = by, ""
+	if call.State == record.Running && call.Effect != record.EffectRead {
+		call.Reason = "It was running, so it may have taken effect in part."
+	}
+	return tx.MoveCall(t, &call, record.Stopped)
+}
+
 func stopOne(tx *storage.Tx, t record.Task, checkpoints []record.Checkpoint) error {
 	for _, c := range checkpoints {
 		if c.Task == t.ID && c.Kind.HoldsTask() {
@@ -127,11 +136,7 @@ func stopOne(tx *storage.Tx, t record.Task, checkpoints []record.Checkpoint) err
 		if !call.State.Open() {
 			continue
 		}
-		call.By, call.Reason = t.By, ""
-		if call.State == record.Running && call.Effect != record.EffectRead {
-			call.Reason = "It was running, so it may have taken effect in part."
-		}
-		if err := tx.MoveCall(t, &call, record.Stopped); err != nil {
+		if err := StopCall(tx, t, call, t.By); err != nil {
 			return err
 		}
 	}

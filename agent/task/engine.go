@@ -38,7 +38,7 @@ type Move struct {
 
 // Scene is what a driver works with.
 type Scene struct {
-	Lease *storage.Lease
+	gate.Scene
 	// Stream shows what the model has written so far in the round in hand of t.
 	Stream func(t record.Task, text string)
 }
@@ -71,7 +71,7 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 		}
 		n := leading(latest, func(c record.Call) bool { return !c.State.Open() })
 		if closed = append(closed, latest[:n]...); n < len(latest) {
-			err = e.attend(ctx, lease, &t, latest[n:])
+			err = e.attend(ctx, scene.Scene, &t, latest[n:])
 		} else {
 			var move Move
 			if move, err = driver.Next(ctx, t, closed); err == nil {
@@ -86,8 +86,8 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 }
 
 // attend deals with calls of which the first is open.
-func (e *Engine) attend(ctx context.Context, lease *storage.Lease, t *record.Task, calls []record.Call) error {
-	now, first := time.Now(), calls[0]
+func (e *Engine) attend(ctx context.Context, scene gate.Scene, t *record.Task, calls []record.Call) error {
+	lease, now, first := scene.Lease, time.Now(), calls[0]
 	switch {
 	case first.State != record.Ready:
 		return lease.Write(ctx, func(tx *storage.Tx) error { return park(tx, t, first.ID) })
@@ -98,7 +98,7 @@ func (e *Engine) attend(ctx context.Context, lease *storage.Lease, t *record.Tas
 			return errors.Join(tx.MoveCall(*t, &first, record.Running), tx.MoveCall(*t, &first, record.Done))
 		})
 	}
-	return e.Gate.Pass(ctx, lease, *t, calls[:leading(calls, func(c record.Call) bool { return c.State == record.Ready && !c.Due.After(now) })])
+	return e.Gate.Pass(ctx, scene, *t, calls[:leading(calls, func(c record.Call) bool { return c.State == record.Ready && !c.Due.After(now) })])
 }
 
 // leading counts the calls at the front that match.

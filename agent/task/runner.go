@@ -36,6 +36,9 @@ func (r *Runner) Apply(ctx context.Context, changes storage.Changes) {
 		r.running[&t] = cancel
 		r.group.Go(func() { r.run(ctx, &t) })
 	}
+	for _, id := range changes.Stopped {
+		r.engine.Gate.Interrupt(id)
+	}
 	for _, id := range changes.Ended {
 		for t, cancel := range r.running {
 			if t.ID == id {

@@ -2,7 +2,10 @@ package tool
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -45,4 +48,29 @@ func (c Catalog) Pins() map[record.ToolName]record.Digest {
 		pins[t.Name] = t.digest
 	}
 	return pins
+}
+
+// Search returns the tools that have most of a query's words, best first. A word counts more in a name, and if it is rare.
+func (c Catalog) Search(query string, limit int) Catalog {
+	scores := map[*Tool]float64{}
+	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })
+	for _, word := range words[:min(len(words), 20)] {
+		hits := map[*Tool]float64{}
+		for _, t := range c {
+			switch name := strings.ToLower(string(t.Name)); {
+			case name == word:
+				hits[t] = 10
+			case strings.Contains(name, word):
+				hits[t] = 3
+			case strings.Contains(strings.ToLower(t.Description), word):
+				hits[t] = 1
+			}
+		}
+		for t, weight := range hits {
+			scores[t] += weight * math.Log(1+float64(len(c))/float64(len(hits)))
+		}
+	}
+	found := c.Where(func(t *Tool) bool { return scores[t] > 0 })
+	slices.SortStableFunc(found, func(a, b *Tool) int { return cmp.Compare(scores[b], scores[a]) })
+	return found[:min(len(found), limit)]
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/internal/document"
@@ -37,6 +38,11 @@ func (t *Tool) Misfits(args *document.Node, open map[*document.Node]bool) []docu
 	}
 	if args.Kind != document.Object {
 		return misfit(args.Line, "the arguments must be an object, not %s", args.Kind)
+	}
+	if t.Captures() && args.Get(Capture) != nil {
+		own := *args
+		own.Fields = slices.DeleteFunc(slices.Clone(args.Fields), func(f document.Field) bool { return f.Key == Capture })
+		args = &own
 	}
 	// The explainer words the common faults and finds them all. The validator
 	// knows every keyword, but stops at the first fault and needs every value.

@@ -46,28 +46,14 @@ func (v *Variables) UnmarshalJSON(object []byte) error {
 	return nil
 }
 
-// Typed makes a built-in tool whose schema and output fields come from the
-// structs In and Out. It panics if they have no schema, which is a programming error.
+// Typed makes a built-in tool whose schema and output fields come from the structs In and Out.
 func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) *Tool {
-	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[Variables](): {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}},
-	}})
-	if err == nil {
-		spec.Schema, err = json.Marshal(schema)
-	}
-	if err != nil {
-		panic(err)
-	}
 	for field := range reflect.TypeFor[Out]().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			spec.Outputs = append(spec.Outputs, name)
 		}
 	}
-	t, err := New(spec, func(ctx context.Context, call Call) (Outcome, error) {
-		var in In
-		if err := json.Unmarshal(call.Args, &in); err != nil {
-			return Outcome{}, fmt.Errorf("read the arguments: %w", err)
-		}
+	return Define(spec, func(ctx context.Context, call Call, in In) (Outcome, error) {
 		out, err := run(ctx, call, in)
 		if err != nil {
 			return Outcome{}, err
@@ -77,6 +63,26 @@ func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, err
 			outcome.Output.Failure = f.Failure()
 		}
 		return outcome, err
+	})
+}
+
+// Define makes a built-in tool whose schema comes from the struct In. It panics if that has none, which is a programming error.
+func Define[In any](spec Spec, run func(context.Context, Call, In) (Outcome, error)) *Tool {
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[Variables](): {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}},
+	}})
+	if err == nil {
+		spec.Schema, err = json.Marshal(schema)
+	}
+	if err != nil {
+		panic(err)
+	}
+	t, err := New(spec, func(ctx context.Context, call Call) (Outcome, error) {
+		var in In
+		if err := json.Unmarshal(call.Args, &in); err != nil {
+			return Outcome{}, fmt.Errorf("read the arguments: %w", err)
+		}
+		return run(ctx, call, in)
 	})
 	if err != nil {
 		panic(err)

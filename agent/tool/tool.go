@@ -65,10 +65,12 @@ var ErrCutOff = errors.New("cut off")
 type Call struct {
 	Args      Args
 	Workspace Workspace
-	// Answer is the reply to the [Outcome.Ask] of an earlier entry; nil on the first.
-	Answer *string
+	// Answers are those to the [Outcome.Ask] of an earlier entry; nil on the first.
+	Answers record.Answers
 	// Catalog is every tool that the call's actor could name in a plan.
 	Catalog Catalog
+	// Offered is every tool that its task can call.
+	Offered Catalog
 	// Artifacts holds the tables and images of the call's channel.
 	Artifacts artifact.Store
 	// Timeout, if not zero, takes the place of the tool's own. The gate enforces it too.
@@ -136,9 +138,10 @@ type Access struct {
 // Outcome is how a run ended. Exactly one field is set.
 type Outcome struct {
 	Output *Output
-	Ask    *Question // Run is entered again with the answer
-	Spawn  *Subtask  // the subtask's result is the output
-	Offer  *Offer    // a plan to show for signing
+	Ask    []record.Question // Run is entered again with the answers
+	Secret *SecretRequest    // the gate asks for it, and gives the output
+	Spawn  *Subtask          // the subtask's result is the output
+	Offer  *Offer            // a plan to show for signing
 }
 
 // Output is a finished call's result.
@@ -146,10 +149,21 @@ type Output struct {
 	Fields json.RawMessage // one JSON object
 	// Failure, if set, says why the call counts as failed though it gave output.
 	Failure string
+	Minted  []Minted // for the vault alone
 }
 
-// Question is put to the call's actor.
-type Question struct{ Text string }
+// SecretRequest asks a person for a secret.
+type SecretRequest struct {
+	record.Request
+	Reason string
+	From   string // who, by id or name; empty for the actor
+}
+
+// Minted is a secret that a call has made.
+type Minted struct {
+	record.Request
+	Value string
+}
 
 // Subtask is work for a model with a fresh context and at most the caller's rights.
 type Subtask struct{ Instruction string }

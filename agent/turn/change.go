@@ -9,9 +9,9 @@ import (
 
 const offerChange record.ToolName = "offer_change"
 
-// OfferChange is how a model in chat mode says that it was asked for a change.
+// offerChangeTool is how a model in chat mode says that it was asked for a change.
 // It does nothing itself: the turn ends with buttons to plan or execute.
-func OfferChange() *tool.Tool {
+func offerChangeTool() *tool.Tool {
 	type output struct {
 		Text string `json:"text"`
 	}

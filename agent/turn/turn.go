@@ -104,9 +104,10 @@ func (d driver) request(ctx context.Context, t record.Task, calls []record.Call)
 		return model.Request{}, err
 	}
 	offered := standing.Tools.Where(func(candidate *tool.Tool) bool { return t.Tools[candidate.Name] == candidate.Digest() })
+	offered, plannable := shown(offered, d.Gate.Plannable(standing), t.Mode, calls)
 	history, err := prompt.History(ctx, d.Lease.Reader, conversation, t, calls)
 	return model.Request{
-		System:   prompt.System(t.Mode, offered, d.Gate.Rules.Plannable(standing.Tools)),
+		System:   prompt.System(t.Mode, offered, plannable),
 		Messages: history,
 		Tools:    prompt.Tools(offered),
 	}, err

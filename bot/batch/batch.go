@@ -100,7 +100,7 @@ func (j Job) attend(ctx context.Context, id record.ConversationID) (refusal stri
 		case c.ID == decided:
 			return "The decision was not accepted.", nil
 		case c.Kind == record.AskUnknown: // going on takes a person who has looked
-		case c.Kind == record.AskQuestion:
+		case c.Kind == record.AskQuestion, c.Kind == record.AskSecret:
 			refusal = "A step asks a question, which can be answered only in chat."
 		case c.TwoPerson:
 			refusal = "The config asks for a second person's approval. Run the plan in chat, where someone else can give it."

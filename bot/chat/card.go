@@ -14,6 +14,8 @@ type Card struct {
 	Buttons []Button // shown only after every block has been shown whole
 	Notify  []UserID // who the card asks for
 	Live    bool     // work is under way, and the card will change by itself
+	// Conceal asks that what the person types next is not shown, where the platform can see to that.
+	Conceal bool
 	// File, if set, is all that the card holds besides its Summary. It is posted once, and never edited.
 	File *File
 }

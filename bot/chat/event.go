@@ -28,6 +28,8 @@ type Event struct {
 
 	// Unreadable marks a message that could not be decrypted.
 	Unreadable bool `json:"unreadable,omitempty"`
+	// Secret marks text that was written where secrets are: unseen, and over a safe path.
+	Secret bool `json:"secret,omitempty"`
 	// Forgeable marks an event in an encrypted room that its author's keys do not vouch for.
 	Forgeable bool `json:"forgeable,omitempty"`
 

@@ -54,6 +54,12 @@ type Platform interface {
 	// oldest first and root included.
 	History(ctx context.Context, channel ChannelID, thread, before MessageID) ([]Event, error)
 
+	// Private returns a channel that only the bot and the user can read.
+	Private(ctx context.Context, user UserID) (ChannelID, error)
+
+	// InGroup reports whether the user is in a group now, or was within the last minute.
+	InGroup(ctx context.Context, user, group UserID) (bool, error)
+
 	// Download returns a file that came with an event. One over [MaxFile] is a [*RefusedError].
 	Download(ctx context.Context, file Attachment) ([]byte, error)
 
@@ -64,6 +70,11 @@ type Platform interface {
 type Typist interface {
 	// Typing lasts for the given time; zero ends it. A failure is not worth reporting.
 	Typing(ctx context.Context, channel ChannelID, lasts time.Duration)
+}
+
+// Eraser is a [Platform] on which the bot can take down a message that holds a secret.
+type Eraser interface {
+	Erase(ctx context.Context, channel ChannelID, message MessageID) error
 }
 
 // Inbox is where a [Platform] puts what it hears.

@@ -31,7 +31,7 @@ func (r *Request) decide(ctx context.Context, text string, how decision) (Effect
 	case r.Standing.Role < record.Member:
 		return r.refuse(c.ID, r.needs(record.Approver, "decide this")), nil
 	}
-	if r.Event.Pressed() {
+	if r.Event.Pressed() && r.From.Channel == "" && c.Kind != record.AskSecret {
 		card, err := r.Lease.Card(ctx, conversation.ID, c.Card().ID)
 		if err != nil {
 			return nil, err
@@ -89,6 +89,7 @@ func waiting(open []record.Checkpoint) string {
 			record.AskApproval:  "A call waits for approval: `!approve %[1]s` or `!deny %[1]s`",
 			record.AskSignature: "A plan waits for review: `!approve %[1]s` or `!deny %[1]s`",
 			record.AskQuestion:  "A question waits: `!answer %[1]s your answer` or `!deny %[1]s`",
+			record.AskSecret:    "A secret has been asked for privately: `!deny %[1]s` cancels that",
 			record.AskUnknown:   "A call's outcome is unknown: `!continue %[1]s` or `!deny %[1]s`",
 			record.AskMore:      "A turn reached its limit: `!continue %[1]s`",
 			record.AskMode:      "A change was asked for: `!continue %[1]s plan` or `!continue %[1]s execute`",
@@ -110,7 +111,7 @@ func (r *Request) settle(c record.Checkpoint, state record.State, text string) E
 
 // owns reports whether the author asked for the thing, or could have approved it.
 func (r *Request) owns(c record.Checkpoint) bool {
-	return r.Event.Author == c.Requester || r.Standing.Role >= record.Approver
+	return r.Event.Author == c.Requester || r.Event.Author == c.Asked || r.Standing.Role >= record.Approver
 }
 
 func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
@@ -118,12 +119,16 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 		switch {
 		case c.Kind != record.AskApproval && c.Kind != record.AskSignature:
 			return r.wrongCommand(c), nil
-		case r.Standing.Role < record.Approver:
+		case c.Releases() && r.Event.Author != c.Asked && (!c.OrAdmin || r.Standing.Role < record.Admin):
+			return r.refuse(c.ID, "Only the secret's owner can approve this, so nothing has changed."), nil
+		case !c.Releases() && r.Standing.Role < record.Approver:
 			return r.refuse(c.ID, r.needs(record.Approver, "approve this")), nil
 		case c.TwoPerson && c.Involves(r.Event.Author):
 			return r.refuse(c.ID, "This needs an approver who neither asked for it nor wrote it, so nothing has changed."), nil
 		case c.TwoPerson && r.Event.Forgeable:
 			return r.refuse(c.ID, "That was not encrypted by a device of yours, so the homeserver could have forged it. Type "+code("!approve "+c.Code)+"."), nil
+		case choice[string](rest) == "remember" || choice[string](rest) == "and remember":
+			return r.remember(c), nil
 		case rest != "": // "but only on staging" would be lost
 			return r.reply("An approval covers exactly what the card shows, so send "+code("!approve "+c.Code)+" with nothing after it.", ""), nil
 		case c.Kind == record.AskSignature:
@@ -139,18 +144,6 @@ func (r *Request) deny(ctx context.Context, text string) (Effect, error) {
 			return r.refuse(c.ID, r.needs(record.Approver, "deny someone else's request")), nil
 		}
 		return r.settle(c, record.Denied, reason), nil
-	})
-}
-
-func (r *Request) answer(ctx context.Context, text string) (Effect, error) {
-	return r.decide(ctx, text, func(c record.Checkpoint, answer string) (Effect, error) {
-		switch {
-		case c.Kind != record.AskQuestion || answer == "":
-			return r.wrongCommand(c), nil
-		case r.Event.Author != c.Requester:
-			return r.refuse(c.ID, "Only the person who was asked can answer this."), nil
-		}
-		return r.settle(c, record.Done, answer), nil
 	})
 }
 

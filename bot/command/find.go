@@ -99,7 +99,7 @@ func (r *Request) HasPlan() bool {
 
 // parse checks a plan against the author's tools.
 func (r *Request) parse(found library.Found) (*plan.Plan, error) {
-	p, err := plan.Parse(found.Source, r.Gate.Rules.Plannable(r.Standing.Tools))
+	p, err := plan.Parse(found.Source, r.Gate.Plannable(r.Standing))
 	if err != nil && r.Standing.Role >= record.Approver { // a tool may be missing because its server is down
 		err = errors.Join(append([]error{err}, r.Standing.Problems...)...)
 	}

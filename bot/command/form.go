@@ -18,10 +18,18 @@ const planField = "plan"
 
 // Form returns the form that a press opens. Where there is none, the press is handled as its typed twin, which says why.
 func (c *Commands) Form(ctx context.Context, press chat.Event) (form *chat.Form, err error) {
-	if role, err := c.Roles.Role(ctx, press.Channel, press.Author); err != nil || role < record.Member {
+	i := *press.Invocation
+	// A request for a secret is shown in a DM, where the role does not matter: it was checked in the request's own channel.
+	if role, err := c.Roles.Role(ctx, press.Channel, press.Author); err != nil || role < record.Member && i.Command != "secret" {
 		return nil, err
 	}
-	switch i := *press.Invocation; i.Command {
+	switch i.Command {
+	case "secret":
+		form, err = c.waitingForm(ctx, press, record.AskSecret, secretForm)
+	case "answer":
+		form, err = c.waitingForm(ctx, press, record.AskQuestion, questionForm)
+	case "tools":
+		form, err = c.toolsForm(ctx, press)
 	case "run":
 		form, err = c.runForm(ctx, press.Channel, i.Text)
 	case "inputs", "edit":
@@ -34,6 +42,17 @@ func (c *Commands) Form(ctx context.Context, press chat.Event) (form *chat.Form,
 		form.Invocation = *press.Invocation
 	}
 	return form, err
+}
+
+// waitingForm is the form of an open checkpoint, if the press is by the person whom it asks.
+func (c *Commands) waitingForm(ctx context.Context, press chat.Event, kind record.CheckpointKind, form func(record.Checkpoint) *chat.Form) (*chat.Form, error) {
+	open, err := c.Rows.Waiting(ctx, kind)
+	for _, w := range open {
+		if string(w.Code) == press.Invocation.Text && cmp.Or(w.Asked, w.Requester) == press.Author {
+			return form(w.Checkpoint), nil
+		}
+	}
+	return nil, err
 }
 
 func (c *Commands) runForm(ctx context.Context, channel record.ChannelID, text string) (_ *chat.Form, err error) {

@@ -159,7 +159,7 @@ func (r *Request) sendPlan(found library.Found) (Effect, error) {
 
 // distill offers what code makes of the thread's calls, and has a model, if there is one, make more of that.
 func (r *Request) distill(ctx context.Context, name string) (Effect, error) {
-	source, err := distill.Plan(ctx, r.Rows, r.Lease.Conversation(), r.Gate.Rules.Plannable(r.Standing.Tools), strings.Join(strings.Fields(name), "-"))
+	source, err := distill.Plan(ctx, r.Rows, r.Lease.Conversation(), r.Gate.Plannable(r.Standing), strings.Join(strings.Fields(name), "-"))
 	if errors.Is(err, distill.ErrNothing) {
 		return nil, mistake("No call has succeeded in this thread yet, so there is nothing to make a plan of.", nil)
 	} else if err != nil {

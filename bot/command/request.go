@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -21,6 +22,12 @@ type Request struct {
 	Name     string // the author's, for the model
 	Standing gate.Standing
 	Files    []File // those that came with a member's message
+
+	Defaults record.Defaults // set if the conversation is about to start with them
+
+	From   record.Away // where the event was, if that is another channel
+	Secret vault.Value // taken out of the event
+	Erased bool        // the message that held it is gone
 }
 
 // File is an attachment, downloaded.
@@ -42,7 +49,7 @@ func (r *Request) tell(tx *storage.Tx, markdown, detail string) {
 
 func (r *Request) show(tx *storage.Tx, notice record.Notice) {
 	notice.Detail = r.Gate.Scrubber.Text(notice.Detail)
-	card := record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice}
+	card := record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice, Away: r.From}
 	if r.Event.Invocation != nil {
 		card.Only = r.Event.Author
 	}

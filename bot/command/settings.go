@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,13 +74,10 @@ func (r *Request) level(_ context.Context, text string) (Effect, error) {
 	meaning, ok := map[record.Level]string{
 		record.LevelManual: "everything but a read asks first.",
 		record.LevelEdit:   "workspace files change freely; everything else but a read asks first.",
-		record.LevelAuto:   "only commands, and calls that could destroy something, ask first.",
+		record.LevelAuto:   "only commands that are not plainly reads, and calls that could destroy something, ask first.",
 		record.LevelBypass: "nothing asks first, except what the config says must.",
 	}[level]
-	current := c.Level
-	if !c.Engaged() {
-		_, current = r.Roles.Defaults(c.Channel)
-	}
+	current := cmp.Or(c.Level, r.Defaults.Level)
 	needed, ceiling := max(record.Approver, policy.RoleFor(level)), r.Roles.MaxLevel(c.Channel)
 	switch {
 	case text == "":
@@ -98,6 +96,35 @@ func (r *Request) level(_ context.Context, text string) (Effect, error) {
 		return tx.Audit(record.Entry{Kind: record.EntrySetting, By: r.Event.Author, Level: level})
 	}
 	return Then(set, r.confirm(fmt.Sprintf("Level `%s`: %s", level, meaning))), nil
+}
+
+// DefaultsOf is what a channel's new conversations start with: what was set in chat, or else in the config.
+func (c *Commands) DefaultsOf(ctx context.Context, channel record.ChannelID) (record.Defaults, error) {
+	d, err := c.Rows.Defaults(ctx, channel)
+	mode, level := c.Roles.Defaults(channel)
+	d.Mode, d.Level = cmp.Or(d.Mode, mode), cmp.Or(d.Level, level).AtMost(c.Roles.MaxLevel(channel))
+	return d, err
+}
+
+func (r *Request) defaults(ctx context.Context, text string) (Effect, error) {
+	d, err := r.DefaultsOf(ctx, r.Event.Channel)
+	c, verb := r.Lease.Conversation(), choice[string](text)
+	switch needed := max(record.Approver, policy.RoleFor(c.Level)); {
+	case err != nil || verb != "save" && verb != "reset":
+		return r.reply(fmt.Sprintf("New conversations here start in `%s` at `%s`%s. `!defaults save` has them start as this one is now, and `!defaults reset` as the config says.",
+			d.Mode, d.Level, describeSelection(d.Tools)), ""), err
+	case r.Standing.Role < needed:
+		return r.refuse("", r.needs(needed, "set this channel's defaults")), nil
+	}
+	return func(tx *storage.Tx) error {
+		c := tx.Conversation()
+		if d = (record.Defaults{Mode: c.Mode, Level: c.Level, Tools: c.Tools}); verb == "reset" {
+			d = record.Defaults{}
+		}
+		r.open(tx)
+		announce(tx, "The channel's defaults are changed. `!defaults` shows them.")
+		return tx.SetDefaults(d, r.Event.Author)
+	}, nil
 }
 
 // confirm announces a switch, and from when it applies.

@@ -30,6 +30,7 @@ type Commands struct {
 	Library library.Library
 	View    view.View
 	Audit   *audit.Log
+	Logins  Logins
 }
 
 // Effect is the write that carries out a request.
@@ -58,10 +59,11 @@ func table() []command {
 		{"chat", "[text]", "ask questions; only reads run", anything, inMode(record.ModeChat)},
 		{"plan", "[text]", "explore with reads and write a plan to review", anything, inMode(record.ModePlan)},
 		{"execute", "[text]", "make changes, asking first; with no text, offer the latest plan", anything, inMode(record.ModeExecute)},
-		{"approve", "CODE", "approve a call or execute a plan", aDecision, (*Request).approve},
+		{"approve", "CODE [remember]", "approve a call or execute a plan", aDecision, (*Request).approve},
 		{"deny", "CODE [reason]", "refuse it", aDecision, (*Request).deny},
 		{"continue", "CODE", "go on where a card offers to", aDecision, (*Request).proceed},
-		{"answer", "CODE text", "answer a question", aDecision, (*Request).answer},
+		{"answer", "CODE answer[; answer …]", "answer questions", aDecision, (*Request).answer},
+		{"secret", "CODE me|channel [LABEL]", "save a secret that you have just given", aDecision, (*Request).secret},
 		{"run", "PLAN [input=value …] [--dry-run]", "replay a plan, by name or from a file", anything, (*Request).run},
 		{"plans", "[PLAN | share PLAN | unshare PLAN | delete PLAN]", "list the saved plans, or show one", anything, (*Request).plans},
 		{"edit", "CODE [YAML]", "correct a plan", aCard, (*Request).edit},
@@ -76,8 +78,14 @@ func table() []command {
 		{"diagnose", "CODE", "have the model propose a fix for a failed run", aCard, (*Request).diagnose},
 		{"report", "CODE", "get a run as a page, with its evidence", anything, (*Request).report},
 		{"audit", "[since=7d person=… tool=… outcome=…] [csv|bundle]", "list or export this channel's audit log", anything, (*Request).audit},
+		{"secrets", "[set LABEL for HOST… [channel] | delete LABEL]", "list, add, replace or delete secrets", anything, (*Request).secrets},
+		{"grants", "[revoke ID|all | reset]", "list or revoke remembered approvals", anything, (*Request).grants},
+		{"offboard", "@person [to @other]", "revoke what a person holds", anything, (*Request).offboard},
 		{"mode", "[chat|plan|execute]", "show or switch the mode", anything, (*Request).mode},
 		{"level", "[manual|edit|auto|bypass]", "show or set which calls need a person", anything, (*Request).level},
+		{"tools", "[words | MODE +name -name* | MODE on|off|reset]", "search the tools, or choose those of a mode", anything, (*Request).tools},
+		{"defaults", "[save|reset]", "show or set how this channel's conversations start", anything, (*Request).defaults},
+		{"login", "SERVER [address]", "authorise an MCP server", anything, (*Request).login},
 		{"stop", "[text]", "stop the work in this thread", anything, (*Request).stop},
 		{"new", "", "stop, and forget what was said here", anything, (*Request).reset},
 		{"help", "", "show this list", anything, (*Request).help},
@@ -109,6 +117,9 @@ func (r *Request) Do(ctx context.Context, i chat.Invocation) (Effect, error) {
 			hint = " Did you mean " + code("!"+name) + "?"
 		}
 		return r.reply("There is no command "+code("!"+i.Command)+"."+hint+" `!help` lists them.", ""), nil
+	}
+	if r.From.Channel != "" && c.target != aDecision {
+		return r.reply("Use that in the card's own thread.", ""), nil
 	}
 	if r.Standing.Role < record.Member && c.target != aDecision {
 		return r.turnAway(), nil

@@ -3,11 +3,14 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -27,18 +30,18 @@ func (r *Request) sayIn(mode record.Mode, text string) Effect {
 		c := tx.Edit()
 		c.Hear(record.Speaker{User: r.Event.Author})
 		mode = cmp.Or(mode, c.Mode)
-		usable := r.Gate.Rules.Plannable(r.Standing.Tools)
-		if len(usable) == 0 && mode != record.ModeChat {
+		offered := r.Gate.Offered(r.Standing, mode)
+		if !slices.ContainsFunc(offered, func(t *tool.Tool) bool { return t.Modes == nil }) {
+			offered = nil
+		}
+		if len(offered) == 0 && mode != record.ModeChat {
 			r.tell(tx, fmt.Sprintf("No tools are available to you here, so %s mode can do nothing. "+
 				"Use `!chat`, or ask an admin to list this channel under `channels` in reprise.yaml.", mode), "")
 			return nil
 		}
 		words := cmp.Or(strings.TrimSpace(text+"\n\n"+r.Event.Attached), "(a mention with no text)")
 		message := record.Message{At: tx.Now(), Author: r.Event.Author, Name: r.Name, Text: words}
-		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: mode, Level: c.Level}
-		if len(usable) > 0 {
-			turn.Tools = r.Gate.Rules.Offered(mode, r.Standing.Tools).Pins()
-		}
+		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: mode, Level: c.Level, Tools: offered.Pins()}
 		r.open(tx)
 		return r.place(tx, turn, message)
 	}
@@ -64,7 +67,7 @@ func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message
 	if err != nil {
 		return err
 	}
-	waits = slices.DeleteFunc(waits, func(c record.Checkpoint) bool { return !c.Kind.HoldsTask() })
+	waits = slices.DeleteFunc(waits, func(c record.Checkpoint) bool { return c.Call == "" })
 	if len(waits) > 0 {
 		announce(tx, "Words decide nothing. Use the buttons, or type the command:\n"+waiting(waits))
 	}
@@ -82,7 +85,7 @@ func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message
 	case len(state.held) > 0:
 		// Nothing may change under the feet of the turn that waits.
 		turn.Mode, turn.Level = record.ModeChat, record.LevelManual
-		turn.Tools = r.Gate.Rules.Offered(turn.Mode, r.Gate.Rules.Plannable(r.Standing.Tools)).Pins()
+		turn.Tools = r.Gate.Offered(r.Standing, record.ModePlan).Where(func(t *tool.Tool) bool { return t.Modes == nil }).Pins()
 	}
 	return start(tx, turn, message)
 }
@@ -115,7 +118,26 @@ func survey(open []record.Task, waits []record.Checkpoint) (s turns) {
 	return s
 }
 
+var callTag = regexp.MustCompile(`^#[0-9a-f]{6}$`)
+
+// stopCall ends one running call, and leaves its turn going.
+func (r *Request) stopCall(tag string) Effect {
+	return func(tx *storage.Tx) error {
+		call, err := tx.CallByTag(tx.Context(), tx.Conversation().ID, tag)
+		if errors.Is(err, storage.ErrNotFound) || err == nil && call.State != record.Running {
+			return r.reply("That call is not running.", "")(tx)
+		} else if err != nil {
+			return err
+		}
+		t, err := tx.Task(tx.Context(), call.Task)
+		return cmp.Or(err, task.StopCall(tx, t, call, r.Event.Author))
+	}
+}
+
 func (r *Request) stop(_ context.Context, text string) (Effect, error) {
+	if tag := choice[string](text); callTag.MatchString(tag) {
+		return r.stopCall(tag), nil
+	}
 	return func(tx *storage.Tx) error {
 		stopped, err := r.stopAll(tx)
 		switch {

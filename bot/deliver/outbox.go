@@ -7,6 +7,7 @@ package deliver
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -73,7 +74,17 @@ func (o *Outbox) Add(cards []record.Card) {
 func (o *Outbox) Stream(t record.Task, text string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.touch(t.SpeechCard()).draft = view.Draft{Round: t.Round, Text: text}
+	draft := &o.touch(t.SpeechCard()).draft
+	draft.Round, draft.Text = t.Round, text
+}
+
+// Progress shows the latest output of one of t's running calls. It does not block.
+func (o *Outbox) Progress(t record.Task, call record.CallID, text string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	draft := &o.touch(t.ActivityCard()).draft
+	draft.Output = maps.Collect(maps.All(draft.Output)) // the old map may be being rendered
+	draft.Output[call] = text
 }
 
 // touch marks a card's messages as out of date.

@@ -1,11 +1,13 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
@@ -58,17 +60,10 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 	}
 	before := p.card.Messages
 	if !card.Empty() {
-		delivery := chat.Delivery{
-			Card: p.card.ID, Revision: p.card.Revision, Thread: chat.Thread{Channel: c.Channel, Root: c.Thread},
-			Messages: before, Only: p.card.Only, Unsure: p.unsure,
-			Spare: func() bool { return o.pacer.take(send{channel: c.Channel, edit: true}, time.Now()) == 0 },
-		}
-		p.card.Messages, err = o.platform.Put(ctx, delivery, card)
-		if refused, ok := errors.AsType[*chat.RefusedError](err); ok && card.File != nil {
-			p.card.Messages, err = o.platform.Put(ctx, delivery, view.Unsent(card.File, refused))
-		}
+		err = o.hand(ctx, lease, p, card)
 	}
-	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
+	refused, isRefused := errors.AsType[*chat.RefusedError](err)
+	if isRefused {
 		o.log.Error("A message was refused", "channel", c.Channel, "card", p.card.ID, "reason", refused.Reason)
 		err = nil
 	}
@@ -84,11 +79,48 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 		shown--
 	}
 	return errors.Join(err, lease.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		if p.card.Kind == record.CardRoot && p.posted() {
-			if err := tx.SetRoot(p.card.Messages[0]); err != nil {
-				return err
-			}
+		var err error
+		switch {
+		case p.card.Kind == record.CardRoot && p.posted():
+			err = tx.SetRoot(p.card.Messages[0])
+		case isRefused && p.card.Kind != record.CardReminder && p.card.Checkpoint != "" && p.card.Away.Channel == "":
+			err = task.Undeliverable(tx, p.card.Checkpoint, refused.Reason)
 		}
-		return tx.Posted(p.card, shown)
+		return cmp.Or(err, tx.Posted(p.card, shown))
 	}))
+}
+
+// hand gives a card to the platform.
+func (o *Outbox) hand(ctx context.Context, lease *storage.Lease, p *parcel, card chat.Card) error {
+	thread, err := o.address(ctx, lease, p)
+	if err != nil {
+		return err
+	}
+	delivery := chat.Delivery{
+		Card: p.card.ID, Revision: p.card.Revision, Thread: thread, Messages: p.card.Messages, Only: p.card.Only, Unsure: p.unsure,
+		Spare: func() bool { return o.pacer.take(send{channel: thread.Channel, edit: true}, time.Now()) == 0 },
+	}
+	p.card.Messages, err = o.platform.Put(ctx, delivery, card)
+	if refused, ok := errors.AsType[*chat.RefusedError](err); ok && card.File != nil {
+		p.card.Messages, err = o.platform.Put(ctx, delivery, view.Unsent(card.File, refused))
+	}
+	return err
+}
+
+// address says where a card goes. If that is another channel, it lets the card be answered there.
+func (o *Outbox) address(ctx context.Context, lease *storage.Lease, p *parcel) (to chat.Thread, err error) {
+	c, away := lease.Conversation(), p.card.Away
+	if away == (record.Away{}) {
+		return chat.Thread{Channel: c.Channel, Root: c.Thread}, nil
+	}
+	if to = (chat.Thread{Channel: away.Channel, Root: away.Thread}); away.Person != "" {
+		to.Channel, err = o.platform.Private(ctx, away.Person)
+	}
+	if err != nil || p.card.Checkpoint == "" || p.posted() {
+		return to, err
+	}
+	return to, lease.Write(ctx, func(tx *storage.Tx) error {
+		checkpoint, err := tx.Checkpoint(tx.Context(), p.card.Checkpoint)
+		return cmp.Or(err, tx.Mirror(to.Channel, checkpoint.Code))
+	})
 }

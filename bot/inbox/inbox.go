@@ -17,8 +17,11 @@ import (
 
 // item is one entry of a conversation's inbox. An empty one is from a timer.
 type item struct {
-	Event  *chat.Event    `json:"event,omitempty"`
-	Plan   *Plan          `json:"plan,omitempty"`   // what the event's author asks to run
+	Event *chat.Event `json:"event,omitempty"`
+	Plan  *Plan       `json:"plan,omitempty"`  // what the event's author asks to run
+	Held  string      `json:"held,omitempty"`  // names a secret that was taken out of the event
+	Stray bool        `json:"stray,omitempty"` // one was, and has been dropped
+	command.Errand
 	Notice *record.Notice `json:"notice,omitempty"` // Reprise's own, in place of an event
 }
 
@@ -44,7 +47,11 @@ type Inbox struct {
 func (in *Inbox) Commit(ctx context.Context, batch chat.Batch) error {
 	arrivals := make([]storage.Arrival, 0, len(batch.Events))
 	for _, event := range batch.Events {
-		if a := in.arrival(item{Event: &event}); !a.Overheard || event.Thread != "" {
+		a, err := in.intercept(ctx, &event)
+		if err != nil {
+			return err
+		}
+		if !a.Overheard || event.Thread != "" {
 			arrivals = append(arrivals, a)
 		}
 	}

@@ -53,11 +53,11 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	if err := json.Unmarshal(body, &it); err != nil {
 		return nil, fmt.Errorf("read an inbox item: %w", err)
 	}
-	if it.Notice != nil {
+	switch {
+	case it.Notice != nil:
 		return []command.Effect{command.Post(*it.Notice)}, nil
-	}
-	if it.Event == nil {
-		return []command.Effect{task.Expire}, nil
+	case it.Event == nil:
+		return []command.Effect{it.Errand.Do, task.Expire}, nil
 	}
 	e, c := *it.Event, r.Lease.Conversation()
 	addressed := called(e) || !e.Bot && alone(c, e.Author)
@@ -69,33 +69,14 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 		return []command.Effect{r.context(ctx, e)}, nil
 	}
 
-	request := &command.Request{Commands: r.Commands, Lease: r.Lease, Event: e}
-	person, err := r.Platform.Person(ctx, e.Author)
+	request, effects, err := r.prepare(ctx, it)
 	if err != nil {
 		return nil, err
 	}
-	request.Name = person.Name
-	if request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author); err != nil {
-		return nil, err
-	}
-	if request.Standing.Role >= record.Member {
-		request.Files = r.download(ctx, e)
-		request.Event.Attached += describe(request.Files)
-	}
-	effects := []command.Effect{func(tx *storage.Tx) error {
-		tx.Cause = e.Message
-		return nil
-	}}
-	if !c.Engaged() && request.Standing.Role >= record.Member {
-		opening, err := r.engage(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		effects = append(effects, opening...)
-	}
-
 	var effect command.Effect
 	switch {
+	case it.Stray:
+		effect = request.DropSecret()
 	case e.Unreadable:
 		effect = request.AskAgain()
 	case it.Plan != nil:
@@ -110,16 +91,60 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	return append(effects, effect), err
 }
 
+// prepare gathers what any request needs, and the effects that come before its own.
+func (r Router) prepare(ctx context.Context, it item) (*command.Request, []command.Effect, error) {
+	e, c := *it.Event, r.Lease.Conversation()
+	request := &command.Request{Commands: r.Commands, Lease: r.Lease, Event: e}
+	if e.Channel != c.Channel { // it answers a card that is shown there
+		request.Event.Channel, request.From = c.Channel, record.Away{Channel: e.Channel, Thread: e.Thread}
+	}
+	person, err := r.Platform.Person(ctx, e.Author)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Name = person.Name
+	if !c.Engaged() {
+		if request.Defaults, err = r.Commands.DefaultsOf(ctx, c.Channel); err != nil {
+			return nil, nil, err
+		}
+		c.Tools = request.Defaults.Tools
+	}
+	if request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author); err != nil {
+		return nil, nil, err
+	}
+	effects := []command.Effect{func(tx *storage.Tx) error {
+		tx.Cause = e.Message
+		return nil
+	}}
+	if it.Held != "" || it.Stray {
+		discard, err := r.takeSecret(ctx, it, request)
+		if err != nil {
+			return nil, nil, err
+		}
+		effects = append(effects, discard)
+	}
+	if request.Standing.Role < record.Member {
+		return request, effects, nil
+	}
+	request.Files = r.download(ctx, e)
+	request.Event.Attached += describe(request.Files)
+	if c.Engaged() {
+		return request, effects, nil
+	}
+	opening, err := r.engage(ctx, e, request.Defaults)
+	return request, append(effects, opening...), err
+}
+
 // alone reports whether user is the only person who has spoken with the bot.
 func alone(c record.Conversation, user record.UserID) bool {
 	return c.Engaged() && !slices.ContainsFunc(c.Speakers, func(s record.Speaker) bool { return !s.Bot && s.User != user })
 }
 
 // engage starts a conversation with the channel's defaults, and with what its thread holds already.
-func (r Router) engage(ctx context.Context, e chat.Event) ([]command.Effect, error) {
+func (r Router) engage(ctx context.Context, e chat.Event, d record.Defaults) ([]command.Effect, error) {
 	effects := []command.Effect{func(tx *storage.Tx) error {
 		c := tx.Edit()
-		c.Mode, c.Level = r.Commands.Roles.Defaults(c.Channel)
+		c.Mode, c.Level, c.Tools = d.Mode, d.Level, d.Tools
 		c.Hear(record.Speaker{User: e.Author})
 		return nil
 	}}

@@ -16,9 +16,10 @@ import (
 
 // Directory is the gate's source of rights.
 type Directory struct {
-	Config *config.Config
-	Person func(context.Context, record.UserID) (chat.Person, error)
-	Tools  Toolbox
+	Config  *config.Config
+	Person  func(context.Context, record.UserID) (chat.Person, error)
+	InGroup func(ctx context.Context, user, group record.UserID) (bool, error)
+	Tools   Toolbox
 }
 
 // Toolbox returns the tools within reach that work, and says why any others do not.
@@ -40,9 +41,9 @@ func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user rec
 	if err != nil {
 		return record.Outsider, fmt.Errorf("look up %s: %w", user, err)
 	}
-	switch role := d.listed(channel, user); {
-	case !person.Active:
-		return record.Outsider, nil
+	switch role, err := d.listed(ctx, channel, user); {
+	case err != nil || !person.Active:
+		return record.Outsider, err
 	case role == record.Outsider && person.Insider && d.lists(channel).Members == nil:
 		return record.Member, nil
 	default:
@@ -50,17 +51,26 @@ func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user rec
 	}
 }
 
-// listed is the role that the config gives the user by id.
-func (d *Directory) listed(channel record.ChannelID, user record.UserID) record.Role {
-	switch lists := d.lists(channel); {
-	case channel.Platform() == record.Console, slices.Contains(lists.Admins, user):
-		return record.Admin
-	case slices.Contains(lists.Approvers, user):
-		return record.Approver
-	case slices.Contains(lists.Members, user):
-		return record.Member
+// listed is the role that the config gives the user, by id or by group.
+func (d *Directory) listed(ctx context.Context, channel record.ChannelID, user record.UserID) (record.Role, error) {
+	if channel.Platform() == record.Console {
+		return record.Admin, nil
 	}
-	return record.Outsider
+	lists := d.lists(channel)
+	for i, list := range [][]record.UserID{lists.Admins, lists.Approvers, lists.Members} {
+		role := record.Admin - record.Role(i)
+		if slices.Contains(list, user) && !user.IsGroup() {
+			return role, nil
+		}
+		for _, group := range list {
+			if group.IsGroup() && group.Platform() == user.Platform() {
+				if in, err := d.InGroup(ctx, user, group); in || err != nil {
+					return role, err
+				}
+			}
+		}
+	}
+	return record.Outsider, nil
 }
 
 // lists are the channel's own lists, and the general one in place of each that it does not set.

@@ -25,18 +25,17 @@ func (d *Directory) Standing(ctx context.Context, c record.Conversation, user re
 		return s, err
 	}
 	s.Workspace = d.workspace(c.Channel, s.Role)
-	s.Tools, s.Problems = d.Tools(ctx, Reach{
-		Workspace: s.Workspace.Dir != "",
-		Covers:    func(named []record.ChannelID) bool { return d.reaches(c.Channel, s.Role, named) },
-	})
+	s.Selection = c.Tools
+	s.Conversation, s.Covers = c.ID, func(named []record.ChannelID) bool { return d.reaches(c.Channel, s.Role, named) }
+	s.Tools, s.Problems = d.Tools(ctx, Reach{Workspace: s.Workspace.Dir != "", Covers: s.Covers})
 	return s, nil
 }
 
 // ceiling is the loosest level for which the actor and everyone who has written have the role.
 func (d *Directory) ceiling(ctx context.Context, c record.Conversation, least record.Role) (record.Level, error) {
 	for _, speaker := range c.Speakers {
-		if speaker.Bot || d.listed(c.Channel, speaker.User) < record.Approver {
-			least = record.Outsider // with no look-up, since a thread can have many speakers
+		if speaker.Bot || least < record.Approver {
+			least = record.Outsider // with no more look-ups, since a thread can have many speakers
 			break
 		}
 		role, err := d.Role(ctx, c.Channel, speaker.User)
@@ -64,6 +63,13 @@ func (d *Directory) reaches(channel record.ChannelID, role record.Role, named []
 func (d *Directory) workspace(channel record.ChannelID, role record.Role) tool.Workspace {
 	folders := filepath.Join(d.Config.DataDir, "workspaces")
 	w := tool.Workspace{Hidden: []string{StateDir(d.Config), d.Config.Path, folders, filepath.Join(d.Config.DataDir, "downloads")}}
+	grants := d.Config.Channels[channel].Shell
+	if grants == nil && d.reaches(channel, role, nil) {
+		grants = &d.Config.Shell.Grants
+	}
+	if grants != nil {
+		w.Network, w.Readable, w.Writable = grants.Network, grants.Readable, grants.Writable
+	}
 	switch own := d.Config.Channels[channel].Workspace; {
 	case channel.Platform() == record.Console: // a terminal's channel is its folder
 		w.Dir = channel.Local()

@@ -3,7 +3,9 @@ package view
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -27,12 +29,10 @@ func (s scene) checkpoint(ctx context.Context, id record.CheckpointID) (card cha
 	case record.AskUnknown:
 		card = unknown(c, call)
 	case record.AskQuestion:
-		card.Notify = []record.UserID{c.Requester}
-		card.Blocks = []chat.Block{
-			chat.Paragraph{Text: plain(c.Text)},
-			chat.Note{Text: join(plain("To answer: "), styled(chat.Mono, "!answer "+string(c.Code)+" your answer"))},
-		}
-		card.Buttons = []chat.Button{button("Cancel", chat.Neutral, "deny", c.Code)}
+		card = s.questions(c)
+	case record.AskSecret:
+		text := join(person(c.Asked), plain(" was asked privately for the secret "), styled(chat.Mono, c.Secret.Label), plain("."))
+		card.Blocks, card.Buttons = []chat.Block{chat.Paragraph{Text: text}}, []chat.Button{button("Cancel", chat.Neutral, "deny", c.Code)}
 	case record.AskMore:
 		card.Blocks = Markdown("There may be more to do.")
 		card.Buttons = []chat.Button{button("Continue", chat.Primary, "continue", c.Code)}
@@ -58,6 +58,7 @@ func addReactions(buttons []chat.Button, c record.Checkpoint) {
 			b.Reaction = "❌"
 		case c.Kind == record.AskMode:
 			b.Reaction = []string{"📝", "▶️"}[i]
+		case strings.HasSuffix(b.Invocation.Text, " remember"):
 		case b.Invocation.Command == "approve", b.Invocation.Command == "continue":
 			b.Reaction, b.Strict = "✅", c.TwoPerson
 		}
@@ -68,7 +69,7 @@ func (s scene) approval(c record.Checkpoint, call record.Call) chat.Card {
 	card := chat.Card{
 		Summary: "Approval needed: " + glance(call.Tool, call.Args).String(),
 		Buttons: []chat.Button{button("Approve", chat.Primary, "approve", c.Code), button("Deny", chat.Danger, "deny", c.Code)},
-		Notify:  slices.DeleteFunc(s.Approvers(s.conversation.Channel), func(u record.UserID) bool { return c.TwoPerson && c.Involves(u) }),
+		Notify:  s.awaited(c),
 	}
 	if !c.State.Open() {
 		card.Summary = closing(c).String()
@@ -79,7 +80,47 @@ func (s scene) approval(c record.Checkpoint, call record.Call) chat.Card {
 		ask = join(ask, plain(" "+c.Text))
 	}
 	card.Blocks = append([]chat.Block{chat.Paragraph{Text: ask}}, whole(call.Args, c.Scripts)...)
+	if c.Grant != nil && c.State.Open() {
+		rule, _, exact := strings.Cut(c.Grant.Rule, " with exactly ")
+		if exact {
+			rule += " with exactly these arguments"
+		}
+		card.Blocks = append(card.Blocks, chat.Note{Text: plain("If the requester remembers this, it lets them run " + rule + " for 30 days.")})
+		card.Buttons = slices.Insert(card.Buttons, 1, button("Approve and remember", chat.Neutral, "approve", c.Code+" remember"))
+	}
 	return card
+}
+
+// awaited lists whom a checkpoint calls on.
+func (s scene) awaited(c record.Checkpoint) []record.UserID {
+	switch {
+	case c.Asked != "":
+		return []record.UserID{c.Asked}
+	case c.Kind == record.AskApproval:
+		return slices.DeleteFunc(s.Approvers(s.conversation.Channel), func(u record.UserID) bool { return c.TwoPerson && c.Involves(u) })
+	}
+	return []record.UserID{c.Requester}
+}
+
+func (s scene) reminder(c record.Checkpoint) chat.Card {
+	if !c.State.Open() {
+		return chat.Card{}
+	}
+	text := join(plain("Still waiting: "), styled(chat.Mono, string(c.Code)), plain(" expires at "+c.Expires.UTC().Format("15:04 UTC.")))
+	return chat.Card{Blocks: []chat.Block{chat.Paragraph{Text: text}}, Notify: s.awaited(c)}
+}
+
+// copied is a card as the approvals channel shows it.
+func (s scene) copied(card chat.Card) chat.Card {
+	from := chat.Span{Text: "a thread in " + s.conversation.Channel.Local(), URL: s.link()}
+	card.Blocks = slices.Insert(card.Blocks, 0, chat.Block(chat.Note{Text: chat.Text{{Text: "From "}, from}}))
+	card.Buttons = slices.DeleteFunc(card.Buttons, func(b chat.Button) bool { return b.Reaction == "" })
+	card.Notify = nil // the original has called on them
+	return card
+}
+
+func (s scene) link() string {
+	return audit.Link(record.Entry{Channel: s.conversation.Channel, Thread: s.conversation.Thread})
 }
 
 func unknown(c record.Checkpoint, call record.Call) chat.Card {
@@ -113,17 +154,21 @@ func (s scene) standing(c record.Checkpoint) chat.Block {
 }
 
 func closing(c record.Checkpoint) chat.Text {
-	verb := map[record.State]string{record.Denied: "✗ Denied", record.Stopped: "✗ Stopped", record.Cancelled: "Cancelled"}[c.State]
+	verb := map[record.State]string{record.Denied: "✗ Denied", record.Stopped: "✗ Stopped", record.Cancelled: "Cancelled", record.Failed: "✗ Failed"}[c.State]
 	switch {
 	case c.State == record.Expired && c.Kind == record.AskUnknown:
 		return plain("✗ Expired: nobody decided in time, so the work was stopped.")
 	case c.State == record.Expired:
 		return plain("✗ Expired: nobody answered in time, so it did not run. Ask again if it is still wanted.")
+	case c.State == record.Denied && (c.Kind == record.AskQuestion || c.Kind == record.AskSecret):
+		verb = "✗ Cancelled"
 	case c.State == record.Denied && c.Kind == record.AskUnknown:
 		verb = "✗ Stopped"
 	case c.State != record.Done:
 	case c.Kind == record.AskApproval, c.Kind == record.AskSignature:
 		verb = "✓ Approved"
+	case c.Kind == record.AskSecret:
+		verb = "✓ Given"
 	case c.Kind == record.AskQuestion:
 		verb = "✓ Answered"
 	default:

@@ -40,17 +40,18 @@ func (s scene) task(ctx context.Context, card record.Card, draft Draft) (chat.Ca
 	if card.Kind == record.CardReply {
 		return reply(t, card.Round, words[card.Round]), nil
 	}
-	return activity(t, calls, words), nil
+	return activity(t, calls, words, draft.Output), nil
 }
 
 // activity shows a turn's calls, with the model's words between them until it first has to wait.
-func activity(t record.Task, calls []record.Call, words map[int]string) (card chat.Card) {
+func activity(t record.Task, calls []record.Call, words map[int]string, outputs map[record.CallID]string) (card chat.Card) {
 	var rows []chat.Step
 	flush := func() {
 		if len(rows) > 0 {
 			card.Blocks, rows = append(card.Blocks, chat.Steps{Rows: rows}), nil
 		}
 	}
+	var stops []chat.Button
 	var last artifact.Ref // of the tables
 	held := t.State == record.Waiting || slices.ContainsFunc(calls, func(c record.Call) bool { return c.State == record.Waiting })
 	for round := 1; round <= t.Round; round++ {
@@ -60,6 +61,12 @@ func activity(t record.Task, calls []record.Call, words map[int]string) (card ch
 		}
 		for ; len(calls) > 0 && calls[0].Round == round; calls = calls[1:] {
 			rows = append(rows, row(calls[0], glance(calls[0].Tool, calls[0].Args)))
+			if call := calls[0]; call.State == record.Running && (call.Effect != record.EffectRead || outputs[call.ID] != "") {
+				stops = append(stops, button("Stop "+oneLine(string(call.Tool), hintLength), chat.Neutral, "stop", record.Code(call.Tag())))
+				if flush(); outputs[call.ID] != "" {
+					card.Blocks = append(card.Blocks, chat.Code{Source: outputs[call.ID]})
+				}
+			}
 			if ref := artifact.Ref(calls[0].Artifact); ref.Kind() == artifact.Table {
 				last = ref
 			}
@@ -75,6 +82,7 @@ func activity(t record.Task, calls []record.Call, words map[int]string) (card ch
 		card.Blocks = []chat.Block{chat.Paragraph{Text: plain("Queued. It starts when the work before it ends.")}}
 	case t.State == record.Running && !held:
 		working(&card)
+		card.Buttons = append(card.Buttons, stops...)
 	case t.Apart == 0:
 		card.Blocks = append(card.Blocks, ending(t)...)
 	}

@@ -21,10 +21,11 @@ type View struct {
 	Approvers func(record.ChannelID) []record.UserID
 }
 
-// Draft is what a model has written so far in a round that is not stored yet.
+// Draft is what is not stored yet: what a model has written so far in a round, and what calls have.
 type Draft struct {
-	Round int
-	Text  string
+	Round  int
+	Text   string
+	Output map[record.CallID]string // the latest of running calls
 }
 
 // Render returns what the card shows now. One with no blocks is not worth a message.
@@ -34,7 +35,16 @@ func (v View) Render(ctx context.Context, c record.Conversation, card record.Car
 	case record.CardActivity, record.CardReply:
 		shown, err = s.task(ctx, card, draft)
 	case record.CardCheckpoint:
-		shown, err = s.checkpoint(ctx, card.Checkpoint)
+		if shown, err = s.checkpoint(ctx, card.Checkpoint); card.Away.Channel != "" && !shown.Empty() {
+			shown = s.copied(shown)
+		}
+	case record.CardSecret, record.CardReminder:
+		var c record.Checkpoint
+		if c, err = s.Rows.Checkpoint(ctx, card.Checkpoint); err == nil && card.Kind == record.CardSecret {
+			shown = s.secret(c)
+		} else if err == nil {
+			shown = s.reminder(c)
+		}
 	case record.CardNotice:
 		shown = s.notice(card.Notice)
 	case record.CardFile:

@@ -25,6 +25,7 @@ type commandLine struct {
 	Verify  verifyCommand  `cmd:"" help:"Check a bundle of evidence, offline."`
 	Audit   auditCommand   `cmd:"" help:"Check or export the audit log."`
 	Plan    planCommand    `cmd:"" help:"Check, save and compare plans."`
+	Vault   vaultCommand   `cmd:"" help:"Manage the operator's secrets and the master key."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

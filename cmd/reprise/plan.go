@@ -41,11 +41,7 @@ func (c inChannel) with(ctx context.Context, g globals, use func(context.Context
 			return invalid(fmt.Errorf("--channel %w", err))
 		}
 	}
-	l, err := openLocal(ctx, g)
-	if err != nil {
-		return err
-	}
-	return l.run(ctx, func(ctx context.Context) error {
+	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
 		err := use(ctx, shelf{l, library.Library{Rows: l.Store.Reader, Config: l.Config}, cmp.Or(named, l.channel)})
 		if errors.Is(err, storage.ErrNotFound) {
 			return invalid(errors.New("there is no such plan or version there; `reprise plan list` shows each plan with its --channel"))
@@ -67,7 +63,7 @@ func (s shelf) parse(ctx context.Context, path string) (*plan.Plan, error) {
 		return nil, invalid(fmt.Errorf("%w; give the path of a plan file", err))
 	}
 	tools, problems := s.Tools(ctx, roles.Reach{Workspace: true, Covers: func([]record.ChannelID) bool { return true }})
-	p, err := plan.Parse([]byte(s.Scrubber.Text(string(source))), s.Rules.Plannable(tools))
+	p, err := plan.Parse([]byte(s.Scrubber.Text(string(source))), s.Rules.Plannable(tools, nil))
 	if err != nil {
 		return nil, invalid(fmt.Errorf("%s: %w", path, errors.Join(append([]error{err}, problems...)...)))
 	}
@@ -100,12 +96,16 @@ func (c planList) Run(ctx context.Context, g globals) error {
 			s.owner = ""
 		}
 		rows, err := s.plans.List(ctx, s.owner)
-		w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		for _, row := range rows {
-			fmt.Fprintln(w, strings.Join(row, "\t"))
-		}
-		return errors.Join(err, w.Flush())
+		return errors.Join(err, printTable(rows))
 	})
+}
+
+func printTable(rows [][]string) error {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(w, chat.VisibleCode(strings.Join(row, "\t")))
+	}
+	return w.Flush()
 }
 
 type planExport struct {

@@ -6,15 +6,12 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/adapters/slack"
 	"github.com/reprise/reprise/agent/turn"
-	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
-	"github.com/reprise/reprise/bot/roles"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -31,7 +28,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return err
 	}
-	platforms, err := a.platforms(ctx)
+	platforms, err := a.platforms()
 	if err != nil {
 		return errors.Join(invalid(err), a.Store.Close())
 	}
@@ -41,8 +38,8 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 	if len(c.Admins)+len(c.Approvers) == 0 {
 		log.Warn("No admin is set, so nobody can approve. Set REPRISE_ADMINS to your user id; pressing Approve tells you it.")
 	}
-	if a.tools.shellOff != nil {
-		log.Warn(a.tools.shellOff.Error())
+	for _, why := range a.tools.off {
+		log.Warn(why.Error())
 	}
 
 	if err := a.recordConfig(ctx); err != nil {
@@ -61,7 +58,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 }
 
 // platforms lists those that have credentials.
-func (a *app) platforms(ctx context.Context) (platforms []chat.Platform, err error) {
+func (a *app) platforms() (platforms []chat.Platform, err error) {
 	if s := a.Config.Slack; s.BotToken != "" || s.AppToken != "" {
 		adapter, err := slack.New(slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, APIURL: s.APIURL, Slash: slack.Slash(s.Commands)}, a.Log)
 		if err != nil {
@@ -70,7 +67,7 @@ func (a *app) platforms(ctx context.Context) (platforms []chat.Platform, err err
 		platforms = append(platforms, adapter)
 	}
 	if m := a.Config.Matrix; m.Homeserver+m.User+m.Password+m.AccessToken != "" {
-		adapter, err := a.matrix(ctx, m)
+		adapter, err := a.matrix(m)
 		if err != nil {
 			return nil, err
 		}
@@ -84,13 +81,10 @@ func (a *app) platforms(ctx context.Context) (platforms []chat.Platform, err err
 }
 
 // matrix lends the adapter a pool, which the process's end closes.
-func (a *app) matrix(ctx context.Context, m config.Matrix) (_ *matrix.Adapter, err error) {
+func (a *app) matrix(m config.Matrix) (_ *matrix.Adapter, err error) {
 	c := matrix.Config{
 		Homeserver: m.Homeserver, User: m.User, Password: m.Password, AccessToken: m.AccessToken, RecoveryKey: m.RecoveryKey,
-		EventsPerSecond: m.EventsPerSecond, Named: slices.Collect(maps.Keys(a.Config.Channels)),
-	}
-	if c.Safe, err = vault.OpenSafe(ctx, a.Store, a.Config.MasterKey, filepath.Join(roles.StateDir(a.Config), "master.key")); err != nil {
-		return nil, err
+		EventsPerSecond: m.EventsPerSecond, Named: slices.Collect(maps.Keys(a.Config.Channels)), Safe: a.Vault,
 	}
 	if c.DB, c.Dialect, err = a.Store.Lend(); err != nil {
 		return nil, err

@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/policy"
+	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot"
 	"github.com/reprise/reprise/bot/roles"
@@ -47,17 +52,29 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 	if parts.Store, err = storage.Open(ctx, storage.Config{Dir: roles.StateDir(c), URL: c.DatabaseURL, Log: log}); err != nil {
 		return nil, err
 	}
+	safe, err := vault.OpenSafe(ctx, parts.Store, c.MasterKey, keyFile(c))
+	if err == nil {
+		parts.Vault, err = vault.Open(ctx, safe, parts.Scrubber, operatorSecrets(c))
+	}
+	if err != nil {
+		return nil, errors.Join(invalid(err), parts.Store.Close())
+	}
+	if tools.vault.Vault = parts.Vault; tools.servers != nil {
+		parts.Logins = tools.servers
+	}
 	parts.Audit = audit.New(parts.Store, roles.StateDir(c), log)
 	return &app{bot.New(parts), tools}, nil
 }
 
+func keyFile(c *config.Config) string { return filepath.Join(roles.StateDir(c), "master.key") }
+
 // run has the bot and its tools work until one of the functions returns, and then closes the database.
 func (a *app) run(ctx context.Context, beside ...func(context.Context) error) error {
-	err := a.Run(ctx, append(beside, a.tools.servers.Run, a.Audit.Run)...)
+	err := a.Run(ctx, append(slices.Concat(beside, a.tools.services), a.Audit.Run)...)
 	if _, unsealed := a.Audit.Seal(context.WithoutCancel(ctx)); unsealed != nil {
 		fmt.Fprintln(os.Stderr, "reprise: the audit log could not be signed:", unsealed)
 	}
-	return errors.Join(err, a.tools.databases.Close(), a.Store.Close())
+	return errors.Join(err, a.Store.Close())
 }
 
 func rules(c *config.Config) (policy.Rules, error) {
@@ -75,7 +92,7 @@ func rules(c *config.Config) (policy.Rules, error) {
 	return rules, nil
 }
 
-// secrets lists the bot's own credentials, and those that it hands to MCP servers.
+// secrets lists the bot's own credentials, and those that it hands to programs and servers.
 func secrets(c *config.Config) []string {
 	secretName := regexp.MustCompile(`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?)(_?\d+)?$`)
 	values := []string{
@@ -85,14 +102,37 @@ func secrets(c *config.Config) []string {
 	for _, database := range c.Databases {
 		values = append(values, password(database.URL))
 	}
+	var settings []map[string]string
 	for _, server := range c.MCP {
-		for name, value := range server.Env {
-			if values = append(values, password(value)); secretName.MatchString(name) {
-				values = append(values, value)
+		if settings = append(settings, server.Env, server.Headers); server.OAuth != nil {
+			settings = append(settings, map[string]string{"secret": server.OAuth.ClientSecret})
+		}
+	}
+	for _, command := range c.Commands {
+		settings = append(settings, command.Env)
+	}
+	for _, setting := range settings {
+		for name, value := range setting {
+			if values = append(values, password(value)); secretName.MatchString(name) && !tool.Placeholder.MatchString(value) {
+				values = append(values, strings.TrimPrefix(value, "Bearer "))
 			}
 		}
 	}
 	return values
+}
+
+// operatorSecrets lets each secret of the config go to the commands whose env names it.
+func operatorSecrets(c *config.Config) []vault.Secret {
+	secrets := slices.Clone(c.Secrets)
+	for i, secret := range secrets {
+		for _, command := range c.Commands {
+			named := tool.Labels(strings.Join(slices.Collect(maps.Values(command.Env)), " "))
+			if slices.ContainsFunc(named, func(label string) bool { return strings.EqualFold(label, secret.Label) }) {
+				secrets[i].For = append(slices.Clip(secrets[i].For), string(command.Name))
+			}
+		}
+	}
+	return secrets
 }
 
 // password is that of a URL, if it has one. A plain word, as in postgres:postgres, counts only after its user.

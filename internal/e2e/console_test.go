@@ -70,3 +70,13 @@ func (c *console) file(suffix string) (data []byte) {
 	}
 	return data
 }
+
+func (c *console) confide(who, value string) error {
+	key := fmt.Sprint("secret ", strings.Count(c.screen(), "Send the value"))
+	if key == "secret 0" || c.pressed[key] {
+		return errors.New("not asked")
+	}
+	c.pressed[key] = true
+	c.say(who, value, true)
+	return nil
+}

@@ -39,6 +39,7 @@ type matrix struct {
 	user    id.UserID // the bot
 	people  map[string]*matrixtest.Person
 	room    *matrixtest.Room
+	private map[string]*matrixtest.Room
 	root    id.EventID
 	pressed []string // by whom and on which message, since a card keeps its buttons until it is next edited
 	log     *console // of the bot's latest start
@@ -49,7 +50,8 @@ func newMatrix(t testing.TB, server *matrixtest.Server, encrypted bool) *matrix 
 	dave := server.Person(t, "alice") // a namesake of the admin
 	m := &matrix{
 		t: t, server: server, proxy: server.Proxy(t), room: alice.Room(encrypted, bob, carol, dave),
-		people: map[string]*matrixtest.Person{"alice": alice, "bob": bob, "carol": carol, "dave": dave},
+		private: map[string]*matrixtest.Room{},
+		people:  map[string]*matrixtest.Person{"alice": alice, "bob": bob, "carol": carol, "dave": dave},
 	}
 	m.user = m.proxy.User
 	t.Cleanup(func() { m.checkWire(encrypted) })
@@ -175,4 +177,25 @@ func (m *matrix) file(suffix string) []byte {
 		}
 	}
 	return nil
+}
+
+// confide also waits for the value to be redacted.
+func (m *matrix) confide(who, value string) error {
+	if m.private[who] == nil {
+		if m.private[who] = m.people[who].Accept(); m.private[who] == nil {
+			return errors.New("not invited")
+		}
+	}
+	room := m.private[who]
+	for _, card := range room.Messages(m.user) {
+		if strings.Contains(card.Body, "Send the value") && !slices.Contains(m.pressed, card.ID.String()) {
+			m.pressed = append(m.pressed, card.ID.String())
+			sent := room.Say(m.people[who], post{Text: value})
+			matrixtest.Await(m.t, func() bool {
+				return slices.ContainsFunc(room.Events(), func(e *event.Event) bool { return e.Redacts == sent || e.Content.Raw["redacts"] == sent.String() })
+			}, room.Transcript)
+			return nil
+		}
+	}
+	return errors.New("not asked")
 }

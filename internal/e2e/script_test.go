@@ -3,11 +3,13 @@ package e2e
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,6 +31,8 @@ type stage interface {
 	start(ctx context.Context, bot *exec.Cmd) error
 	say(who, text string, addressed bool)
 	press(who, label string, times int) error
+	// confide answers a request for a secret. It fails until one has come.
+	confide(who, value string) error
 	upload(who, text, name string, data []byte)
 	// file returns the latest that the bot has sent whose name ends so, or nil.
 	file(suffix string) []byte
@@ -44,6 +48,7 @@ type play struct {
 	vars    []string
 	bot     *exec.Cmd
 	release chan struct{}
+	log     console
 }
 
 type playKey struct{}
@@ -122,6 +127,9 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 			s.Check(os.WriteFile(s.MkAbs(s.args[1]), s.file(s.args[0]), 0o600))
 		},
 		"data":    func(s step) { s.Setenv("DATA", testenv.Data(s.t, s.args[0])) },
+		"confide": func(s step) { s.until(func() bool { return s.confide(s.args[0], s.args[1]) == nil }) },
+		"offers":  step.offers,
+		"nowhere": step.nowhere,
 		"load":    step.load,
 		"service": step.service,
 		"code":    step.code,
@@ -168,7 +176,7 @@ func (s step) text(i int) string {
 
 func (s step) launch() {
 	bot := exec.Command(binary)
-	bot.Dir, bot.Stderr = s.MkAbs("."), s.t.Output()
+	bot.Dir, bot.Stderr = s.MkAbs("."), io.MultiWriter(s.t.Output(), &s.log)
 	for _, variable := range s.vars { // as the script has left them
 		name, _, _ := strings.Cut(variable, "=")
 		bot.Env = append(bot.Env, name+"="+s.Getenv(name))
@@ -208,6 +216,15 @@ func (s step) sent() {
 	}
 	if strings.Contains(text, s.args[0]) == s.negated {
 		s.Fatalf("the last request was:\n%s", text)
+	}
+}
+
+func (s step) offers() {
+	requests := s.model.Requests()
+	for _, name := range s.args {
+		if tools := requests[len(requests)-1].Tools; slices.Contains(tools, name) == s.negated {
+			s.Fatalf("%s: the tools were %v", name, tools)
+		}
 	}
 }
 

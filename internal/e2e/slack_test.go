@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +74,15 @@ func (s *slack) press(who, label string, times int) error {
 	return errors.New("no such button")
 }
 
+func (s *slack) confide(who, value string) error {
+	if err := s.press(who, "Enter secret", 1); err != nil {
+		return err
+	}
+	form := s.WaitForm(s.people[who])
+	s.Submit(form, map[string][]string{form.Fields[0].Label: {value}})
+	return nil
+}
+
 func (s *slack) upload(who, text, name string, data []byte) {
 	s.ShareReply(s.people[who], *s.root, "@reprise "+text, slacktest.File{Name: name, Data: data})
 	s.WaitAcked()
@@ -99,12 +109,20 @@ func (s *slack) screen() string {
 func serve(t *testing.T) (*slack, *modeltest.Server) {
 	t.Parallel()
 	s, model := workspace(t, slacktest.Options{}), modeltest.New(t)
-	bot := exec.Command(binary)
+	s.launch(t, model, "")
+	return s, model
+}
+
+func (s *slack) launch(t *testing.T, model *modeltest.Server, config string) {
+	path := filepath.Join(t.TempDir(), "reprise.yaml")
+	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	bot := exec.Command(binary, "--config", path)
 	bot.Stderr = t.Output()
 	bot.Env = slices.Concat(s.Env(), model.Env(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "REPRISE_ADMINS=" + s.people["alice"].ID})
 	t.Cleanup((&play{bot: bot}).kill)
 	if err := s.start(t.Context(), bot); err != nil {
 		t.Fatal(err)
 	}
-	return s, model
 }

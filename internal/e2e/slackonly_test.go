@@ -112,3 +112,42 @@ func TestSlackFormsTakeInputsAndEdits(t *testing.T) {
 	s.Press(alice, card, "Execute plan")
 	s.WaitText("1 of 1 step")
 }
+
+func TestSlackSecretTypedInADMIsDropped(t *testing.T) {
+	s, model := serve(t)
+	alice := s.people["alice"]
+	model.Queue(modeltest.Reply{Calls: []modeltest.Call{{Name: "request_secret", Args: `{"label":"A","reason":"Needed.","for":["shell"]}`}}}, modeltest.Reply{Text: "Got it."})
+	s.Say(alice, s.DM(alice), "go")
+	card := s.WaitButton("Enter secret")
+	s.Say(alice, s.DM(alice), "/plan-hunter2")
+	s.WaitText("Delete the message")
+	s.Press(alice, card, "Enter secret")
+	s.Submit(s.WaitForm(alice), map[string][]string{"A": {"hunter3-hunter3"}, "Keep it": {"Save in the vault, for me"}, "Label in the vault": {"mine"}})
+	s.WaitText("Saved MINE")
+	if s.WaitText("Got it."); strings.Contains(string(model.Requests()[1].Body), "hunter") {
+		t.Errorf("the model was sent %s", model.Requests()[1].Body)
+	}
+}
+
+func TestSlackGroupsApprovalsChannelAndOffboarding(t *testing.T) {
+	t.Parallel()
+	s, model := workspace(t, slacktest.Options{RateScale: 20}), modeltest.New(t)
+	alice, bob, carol, desk := s.people["alice"], s.people["bob"], s.people["carol"], s.Channel("approvals")
+	s.launch(t, model, fmt.Sprintf("approvers: [%s]\napprovals_channel: %s\napproval_timeout: 1h", s.Group("oncall", bob).ID, desk.ID))
+	ask := modeltest.Reply{Calls: []modeltest.Call{{Name: "shell", Args: `{"command":"true"}`}}}
+	model.Queue(ask, modeltest.Reply{Text: "Ran."}, ask)
+	s.Mention(carol, s.channel, "!execute go")
+	copied := s.WaitText("From a thread")
+	s.Press(carol, copied, "Approve")
+	if told := s.WaitText("Only an approver"); copied.Channel != desk.ID || told.Channel != desk.ID {
+		t.Errorf("the copy is %v, and the refusal %v", copied, told)
+	}
+	s.Press(bob, copied, "Approve")
+	s.WaitText("Ran.")
+
+	s.Reply(carol, s.WaitText("Ran."), "@reprise again")
+	s.WaitCalls("chat.postMessage", 7)
+	s.Mention(alice, s.channel, "!offboard @carol to @bob")
+	s.Press(alice, s.WaitText("Nothing has changed yet"), "Offboard")
+	s.WaitText("They have been offboarded")
+}

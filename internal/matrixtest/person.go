@@ -26,6 +26,7 @@ type Person struct {
 	mu        sync.Mutex // guards the keys, and all below
 	keys      *crypto.OlmMachine
 	readers   map[id.RoomID]string // the devices that each room's present key went to
+	invited   id.RoomID            // the latest direct invitation
 	timelines map[id.RoomID][]*event.Event
 }
 
@@ -70,6 +71,11 @@ func (p *Person) take(ctx context.Context, batch *mautrix.RespSync, since string
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.keys.ProcessSyncResponse(ctx, batch, since)
+	for room, invite := range batch.Rooms.Invite {
+		if slices.ContainsFunc(invite.State.Events, func(e *event.Event) bool { return e.Content.Raw["is_direct"] == true }) {
+			p.invited = room
+		}
+	}
 	for room, news := range batch.Rooms.Join {
 		for _, e := range news.Timeline.Events {
 			if !slices.ContainsFunc(p.timelines[room], func(old *event.Event) bool { return old.ID == e.ID }) {

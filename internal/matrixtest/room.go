@@ -185,3 +185,18 @@ func (r *Room) Download(m Message) []byte {
 	}
 	return data
 }
+
+// Accept joins a room to which the person is invited, if there is one.
+func (p *Person) Accept() *Room {
+	p.watching.Do(p.watch)
+	p.mu.Lock()
+	invited := p.invited
+	p.invited = ""
+	p.mu.Unlock()
+	if invited == "" {
+		return nil
+	}
+	_, err := p.JoinRoomByID(p.t.Context(), invited)
+	check(p.t, err)
+	return &Room{invited, true, p}
+}

@@ -14,7 +14,9 @@ const (
 	EntryCall       EntryKind = "call"
 	EntryCheckpoint EntryKind = "checkpoint"
 	EntrySetting    EntryKind = "setting"
-	EntryPlan       EntryKind = "plan"    // a plan was saved, shared or removed
+	EntryPlan       EntryKind = "plan" // a plan was saved, shared or removed
+	EntryGrant      EntryKind = "grant"
+	EntrySecret     EntryKind = "secret"  // one was stored, replaced or deleted; never its value
 	EntryConfig     EntryKind = "config"  // the server's settings or roles have changed
 	EntryRefusal    EntryKind = "refusal" // a person was refused a command or a press
 )

@@ -13,6 +13,8 @@ const (
 	CardActivity   CardKind = "activity"   // a task and its calls
 	CardReply      CardKind = "reply"      // the model's words in one round; see [Task.Apart]
 	CardCheckpoint CardKind = "checkpoint" // a checkpoint
+	CardReminder   CardKind = "reminder"   // that a checkpoint will expire
+	CardSecret     CardKind = "secret"     // the private half of a request for a secret
 	CardFile       CardKind = "file"       // an artifact
 	CardNotice     CardKind = "notice"     // fixed text
 	CardRoot       CardKind = "root"       // fixed text that opens the conversation's thread
@@ -29,11 +31,19 @@ type Card struct {
 	File       File         `json:"file,omitzero"`
 	Notice     Notice       `json:"notice,omitzero"`
 	Only       UserID       `json:"only,omitempty"` // shown to this person alone
+	Away       Away         `json:"away,omitzero"`
 
 	Created  time.Time   `json:"-"`
 	Revision int         `json:"-"`
 	Urgent   bool        `json:"-"` // a person waits for this revision
 	Messages []MessageID `json:"-"`
+}
+
+// Away sends a card somewhere other than its conversation's thread.
+type Away struct {
+	Channel ChannelID `json:"channel,omitempty"`
+	Thread  MessageID `json:"thread,omitempty"`
+	Person  UserID    `json:"person,omitempty"` // their DM
 }
 
 // Notice is the content of a card that never changes.
@@ -77,6 +87,18 @@ func (t Task) SpeechCard() Card {
 // Card is the card that shows the checkpoint.
 func (c Checkpoint) Card() Card {
 	return Card{ID: CardID(c.ID), Kind: CardCheckpoint, Checkpoint: c.ID}
+}
+
+// Cards lists all that show the checkpoint.
+func (c Checkpoint) Cards() []Card {
+	cards := []Card{c.Card()}
+	if c.Kind == AskSecret {
+		cards = append(cards, Card{ID: CardID(c.ID + "-private"), Kind: CardSecret, Checkpoint: c.ID, Away: Away{Person: c.Asked}})
+	}
+	if c.Copy != "" {
+		cards = append(cards, Card{ID: CardID(c.ID + "-copy"), Kind: CardCheckpoint, Checkpoint: c.ID, Away: Away{Channel: c.Copy}})
+	}
+	return cards
 }
 
 // FileCard is the card that sends the call's artifact.

@@ -14,6 +14,7 @@ type CheckpointKind string
 const (
 	AskApproval  CheckpointKind = "approval"  // may this call run?
 	AskQuestion  CheckpointKind = "question"  // a tool's question
+	AskSecret    CheckpointKind = "secret"    // a value that only the vault may see
 	AskUnknown   CheckpointKind = "unknown"   // go on after a call whose outcome is unknown?
 	AskSignature CheckpointKind = "signature" // run this plan?
 	AskMore      CheckpointKind = "more"      // go on after a turn's limit?
@@ -23,7 +24,7 @@ const (
 // HoldsTask reports whether a task waits on checkpoints of this kind.
 // The others are offers, which outlive the task that made them.
 func (k CheckpointKind) HoldsTask() bool {
-	return k == AskApproval || k == AskQuestion || k == AskUnknown
+	return k == AskApproval || k == AskQuestion || k == AskSecret || k == AskUnknown
 }
 
 // Checkpoint is a wait for a person. The first decision on it wins.
@@ -38,8 +39,19 @@ type Checkpoint struct {
 	Requester UserID    `json:"requester"`
 	Authors   []UserID  `json:"authors,omitempty"` // who wrote the plan concerned
 	TwoPerson bool      `json:"two_person,omitempty"`
-	Text      string    `json:"text,omitempty"` // the question, or why a person is needed
+	Text      string    `json:"text,omitempty"` // why a person is needed
 	Expires   time.Time `json:"expires,omitzero"`
+	Reminder  time.Time `json:"reminder,omitzero"` // when one is due; zero once it is sent
+
+	// Asked is the one person who can decide, for a secret or for its use in a script.
+	Asked     UserID     `json:"asked,omitempty"`
+	OrAdmin   bool       `json:"or_admin,omitempty"` // or any admin
+	Questions []Question `json:"questions,omitempty"`
+	Answers   Answers    `json:"answers,omitempty"`
+	Live      bool       `json:"live,omitempty"` // its call is still running, and waits in memory
+	Secret    *Request   `json:"secret,omitempty"`
+	Grant     *Grant     `json:"grant,omitempty"` // what Approve and remember would save
+	Copy      ChannelID  `json:"copy,omitempty"`  // the approvals channel, which shows it too
 
 	Binding Digest            `json:"binding,omitempty"`
 	Scripts map[string]Digest `json:"scripts,omitempty"`
@@ -58,6 +70,28 @@ func (c Checkpoint) Involves(user UserID) bool {
 func (c Checkpoint) Overdue(now time.Time) bool {
 	return c.State.Open() && !c.Expires.IsZero() && !now.Before(c.Expires)
 }
+
+// Releases reports whether it asks a secret's owner to let a script have it.
+func (c Checkpoint) Releases() bool { return c.Kind == AskApproval && (c.Asked != "" || c.OrAdmin) }
+
+// Request is what a person is told when they are asked for a secret.
+type Request struct {
+	Label string   `json:"label"`
+	For   []string `json:"for"`            // the hosts and tools that it may reach
+	Keep  string   `json:"keep,omitempty"` // where it is to be saved, if that is settled
+}
+
+// Grant is a remembered approval.
+type Grant struct {
+	Key     Digest    `json:"key"`
+	Rule    string    `json:"rule"` // what it covers, in words
+	User    UserID    `json:"user"`
+	Channel ChannelID `json:"channel"` // where it was given
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// GrantTerm is how long a [Grant] lasts.
+const GrantTerm = 30 * 24 * time.Hour
 
 // Offer is a plan version with its inputs, as shown for signing.
 type Offer struct {

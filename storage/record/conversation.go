@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 	"time"
 )
@@ -24,11 +25,32 @@ type Conversation struct {
 
 	Mode     Mode      `json:"mode,omitempty"`
 	Level    Level     `json:"level,omitempty"`
+	Tools    Selection `json:"tools,omitempty"`
 	Speakers []Speaker `json:"speakers,omitempty"`
 
 	Routed    int `json:"routed,omitempty"`    // inbox items handled so far
 	Said      int `json:"said,omitempty"`      // messages so far
 	Forgotten int `json:"forgotten,omitempty"` // leading messages that the model no longer sees
+}
+
+// Selection changes which tools each mode offers. An entry is + or - and a pattern of names, and the last that matches wins.
+type Selection map[Mode][]string
+
+// Has reports whether a mode offers a tool, given whether it does by default.
+func (s Selection) Has(mode Mode, name ToolName, usually bool) bool {
+	for _, entry := range slices.Backward(s[mode]) {
+		if matches, _ := path.Match(entry[1:], string(name)); matches {
+			return entry[0] == '+'
+		}
+	}
+	return usually
+}
+
+// Defaults are what a channel's new conversations start with, where an approver has set that.
+type Defaults struct {
+	Mode  Mode      `json:"mode"`
+	Level Level     `json:"level"`
+	Tools Selection `json:"tools,omitempty"`
 }
 
 // Speaker is someone other than the bot who has written in a conversation.

@@ -35,6 +35,11 @@ func (id UserID) Platform() Platform { return platformOf(id) }
 // Local is the id as its platform spells it.
 func (id UserID) Local() string { return localOf(id) }
 
+// IsGroup reports whether the id stands for many: a Slack user group, or everyone on a Matrix server.
+func (id UserID) IsGroup() bool {
+	return strings.HasPrefix(string(id), "slack:S") || strings.HasPrefix(string(id), "matrix:@*:")
+}
+
 // ChannelID is a platform-qualified channel, room or DM, such as "slack:C0PROD".
 type ChannelID string
 

@@ -35,6 +35,7 @@ type Task struct {
 	// Signature is the checkpoint at which a run's plan was signed.
 	Signature CheckpointID `json:"signature,omitempty"`
 	Authors   []UserID     `json:"authors,omitempty"` // who wrote that plan
+	Planned   bool         `json:"planned,omitempty"` // it is a run, or works for one
 	Run       *Replay      `json:"run,omitempty"`
 
 	Started time.Time `json:"started"`
@@ -109,9 +110,10 @@ type Call struct {
 	Step *Occurrence `json:"step,omitempty"`
 	Due  time.Time   `json:"due,omitzero"` // it does not start before then
 
-	Effect  Effect   `json:"effect,omitempty"`
-	Consent *Consent `json:"consent,omitempty"`
-	Answer  *string  `json:"answer,omitempty"`
+	Effect   Effect    `json:"effect,omitempty"`
+	Consent  *Consent  `json:"consent,omitempty"`
+	Releases []Consent `json:"releases,omitempty"` // by the owners of its secrets
+	Answers  Answers   `json:"answers,omitempty"`
 
 	Attempts int           `json:"attempts,omitempty"`
 	Took     time.Duration `json:"took,omitempty"`
@@ -120,6 +122,9 @@ type Call struct {
 	Reason   string        `json:"reason,omitempty"`   // why it is in its state
 	By       UserID        `json:"by,omitempty"`       // who denied or stopped it
 }
+
+// Tag is the short name by which people point at the call.
+func (c Call) Tag() string { return "#" + string(c.ID[len(c.ID)-6:]) }
 
 // Occurrence places a call within its plan, and holds what the plan asks of it.
 type Occurrence struct {
@@ -134,6 +139,7 @@ type Occurrence struct {
 	Expect   []int         `json:"expect,omitempty"`
 	Confirm  bool          `json:"confirm,omitempty"`
 	Polled   bool          `json:"polled,omitempty"`
+	Final    bool          `json:"final,omitempty"`    // it took effect, so it is not tried again
 	Together bool          `json:"together,omitempty"` // it may run beside the others of its round
 }
 
@@ -144,8 +150,9 @@ func CodeFields() []string { return []string{"exit_code", "status"} }
 type Consent struct {
 	By UserID `json:"by"`
 	// Binding covers all that was shown. The consent holds only while the call still has it.
-	Binding Digest `json:"binding"`
-	Signed  bool   `json:"signed,omitempty"`
+	Binding    Digest `json:"binding"`
+	Signed     bool   `json:"signed,omitempty"`
+	Remembered bool   `json:"remembered,omitempty"`
 	// Unattended marks a signature that covers any arguments, with these scripts.
 	Unattended bool              `json:"unattended,omitempty"`
 	Scripts    map[string]Digest `json:"scripts,omitempty"`
