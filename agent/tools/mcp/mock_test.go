@@ -13,6 +13,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
+	"go.uber.org/goleak"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
@@ -27,7 +28,10 @@ func TestMain(m *testing.M) {
 		serveMock()
 		return
 	}
-	m.Run()
+	if len(os.Args) == 3 && os.Args[1] == driverFlag {
+		os.Exit(drive(os.Args[2]))
+	}
+	goleak.VerifyTestMain(m)
 }
 
 func serveMock() {
@@ -155,5 +159,22 @@ func TestAlteredNamesStayDistinct(t *testing.T) {
 			t.Errorf("%s became %s", name, got)
 		}
 		seen[got] = true
+	}
+}
+
+func TestAFrozenServerIsRestarted(t *testing.T) {
+	config := mock(t)
+	config.Timeout = time.Second
+	p, tools := start(t, config)
+	pid := use(t, tools, "mock__pid", `{}`).Get("text").Int()
+	frozen := p.servers[0].state().conn
+	if err := syscall.Kill(int(pid), syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	_, err := try(t.Context(), tools, "mock__mark", `{}`)
+	wantError(t, err, false, "was not sent", "mcp.mock.timeout")
+	<-frozen.alive.Done()
+	if use(t, tools, "mock__pid", `{}`).Get("text").Int() == pid {
+		t.Error("the same process answered")
 	}
 }

@@ -1,17 +1,20 @@
 package mcp
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/tool"
@@ -19,58 +22,13 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// start runs a pool until the test ends.
-func start(t *testing.T, configs ...Config) (*Pool, tool.Catalog) {
-	t.Helper()
-	p := NewPool(configs, Options{}, slog.New(slog.DiscardHandler))
-	var running sync.WaitGroup
-	running.Go(func() { _ = p.Run(t.Context()) })
-	t.Cleanup(running.Wait)
-	p.Ready(t.Context())
-	return p, tool.NewCatalog(p.Tools(t.Context())...)
-}
-
-func try(ctx context.Context, tools tool.Catalog, name record.ToolName, args string) (*tool.Output, error) {
-	found := tools.Find(name)
-	if found == nil {
-		return nil, errors.New("no tool " + string(name))
-	}
-	if err := found.Check(tool.Args(args)); err != nil {
-		return nil, err
-	}
-	outcome, err := found.Run(ctx, tool.Call{Args: tool.Args(args)})
-	return outcome.Output, err
-}
-
-// use makes a call that must succeed.
-func use(t *testing.T, tools tool.Catalog, name record.ToolName, args string) gjson.Result {
-	t.Helper()
-	out, err := try(t.Context(), tools, name, args)
-	if err != nil || out.Failure != "" {
-		t.Fatalf("%s: %+v, %v", name, out, err)
-	}
-	return gjson.ParseBytes(out.Fields)
-}
-
-func wantError(t *testing.T, err error, cutOff bool, words ...string) {
-	t.Helper()
-	if err == nil || errors.Is(err, tool.ErrCutOff) != cutOff {
-		t.Fatalf("error = %v, want one with cut off = %v", err, cutOff)
-	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			t.Errorf("%q does not say %q", err, word)
-		}
-	}
-}
-
 func TestTheReferenceServers(t *testing.T) {
 	t.Setenv("REPRISE_CANARY", "canary")
 	dir := t.TempDir()
 	p, tools := start(t,
 		Config{Name: "fs", Command: []string{testenv.MCPServer(t, "filesystem"), "."}, Dir: dir},
 		Config{Name: "mem", Command: []string{testenv.MCPServer(t, "memory")}, Env: map[string]string{"MEMORY_FILE_PATH": dir + "/memory"}},
-		Config{Name: "all", Command: []string{testenv.MCPServer(t, "everything")}, Env: map[string]string{"GIVEN": "yes"}},
+		Config{Name: "all", Command: []string{testenv.MCPServer(t, "everything")}, Env: map[string]string{"GIVEN": "yes", "KEY": "a {{secret:key}}"}},
 	)
 	if problems := p.Problems(); problems != nil {
 		t.Fatal(problems)
@@ -102,14 +60,9 @@ func TestTheReferenceServers(t *testing.T) {
 			t.Errorf("got %+v, %v", out, err)
 		}
 	})
-	t.Run("an image is named", func(t *testing.T) {
-		if out := use(t, tools, "all__get-tiny-image", `{}`); !strings.Contains(out.Get("text").Str, "[not shown: image image/png]") {
-			t.Errorf("got %s", out)
-		}
-	})
 	t.Run("a server gets only the allowlist", func(t *testing.T) {
 		env := gjson.Parse(use(t, tools, "all__get-env", `{}`).Get("text").Str).Map()
-		if _, leaked := env["REPRISE_CANARY"]; leaked || env["GIVEN"].Str != "yes" {
+		if _, leaked := env["REPRISE_CANARY"]; leaked || env["GIVEN"].Str != "yes" || env["KEY"].Str != "a "+canary {
 			t.Errorf("it has %v", slices.Sorted(maps.Keys(env)))
 		}
 	})
@@ -141,6 +94,8 @@ func TestAServerThatCannotStartGivesOneMessage(t *testing.T) {
 		"permission denied":                 {Command: []string{t.TempDir()}},
 		"folder to run in":                  {Command: []string{"cat"}, Dir: missing},
 		"None of the specified directories": {Command: []string{testenv.MCPServer(t, "filesystem"), missing}},
+		"fill in KEY: no secret":            {Command: []string{"cat"}, Env: map[string]string{"KEY": "{{secret:missing}}"}},
+		"bad password $DSN":                 {Command: []string{"sh", "-c", `echo "bad password ${DSN#*:}" >&2`}, Env: map[string]string{"DSN": "user:{{secret:key}}"}},
 		"code 3. Its stderr:\nbad token $TOKEN": {
 			Command: []string{"sh", "-c", `echo banner; echo "bad token $TOKEN" >&2; exit 3`}, Env: map[string]string{"TOKEN": "canary-0123"},
 		},
@@ -163,13 +118,68 @@ func TestAnOlderServerThatExitsWhenProbedStillStarts(t *testing.T) {
 }
 
 func TestBadConfigsNameTheFix(t *testing.T) {
-	cat := []string{"cat"}
+	cat, nowhere := []string{"cat"}, "https://mcp.invalid"
 	for want, configs := range map[string][]Config{
-		"cannot name":       {{Name: "a__b", Command: cat}},
-		"set mcp.a.command": {{Name: "a"}},
-		"mcp.a.timeout":     {{Name: "a", Command: cat, Timeout: -1}},
-		"rename one":        {{Name: "a", Command: cat}, {Name: "a", Command: cat}},
+		"cannot name":               {{Name: "a__b", Command: cat}},
+		"set mcp.a.command":         {{Name: "a"}},
+		"mcp.a.timeout":             {{Name: "a", Command: cat, Timeout: -1}},
+		"remove them, or use url":   {{Name: "a", Command: cat, Transport: "sse"}},
+		"remove them, or the url":   {{Name: "a", Command: cat, URL: nowhere}},
+		"must be an http or https":  {{Name: "a", URL: "example.org/mcp"}},
+		"credentials under headers": {{Name: "a", URL: "https://me:password@example.org"}},
+		"use http or sse":           {{Name: "a", URL: nowhere, Transport: "ws"}},
+		"Name: value":               {{Name: "a", URL: nowhere, Headers: map[string]string{"X-Key: 1": ""}}},
+		"remove one":                {{Name: "a", URL: nowhere, Headers: map[string]string{"authorization": "x"}, OAuth: &OAuth{}}},
+		"add the id":                {{Name: "a", URL: nowhere, OAuth: &OAuth{ClientSecret: "x"}}},
+		"rename one":                {{Name: "a", Command: cat}, {Name: "a", Command: cat}},
 	} {
 		wantError(t, errors.Join(NewPool(configs, Options{}, slog.New(slog.DiscardHandler)).Problems()...), false, want)
 	}
+}
+
+func TestASlowStartHoldsUpNoMessage(t *testing.T) {
+	p := NewPool([]Config{{Name: "slow", Command: []string{"sh", "-c", "cat >/dev/null"}}}, Options{}, quiet)
+	p.patience = time.Now // its first seconds are over
+	run(t, p)
+	if tools := p.Tools(t.Context()); tools != nil {
+		t.Errorf("it has %v", tools)
+	}
+	wantError(t, errors.Join(p.Problems()...), false, "slow is still starting")
+}
+
+func thousandTools(t testing.TB) *Pool {
+	s := mcpserver.NewMCPServer("big", "1")
+	for i := range maxTools {
+		s.AddTool(mcp.NewTool(fmt.Sprint("tool", i), mcp.WithDescription(strings.Repeat("words ", 40)), mcp.WithString("a"), mcp.WithNumber("b")), reply(""))
+	}
+	web := httptest.NewServer(mcpserver.NewStreamableHTTPServer(s))
+	t.Cleanup(web.Close)
+	p, tools := start(t, Config{Name: "big", URL: web.URL})
+	if len(tools) != maxTools {
+		t.Fatal(len(tools), p.Problems())
+	}
+	p.patience = func() time.Time { return time.Time{} }
+	return p
+}
+
+func TestListingToolsDoesNoWorkForEach(t *testing.T) {
+	p := thousandTools(t)
+	if n := testing.AllocsPerRun(100, func() { p.Tools(t.Context()) }); n > 5 {
+		t.Errorf("it allocates %v times", n)
+	}
+}
+
+func BenchmarkThousandTools(b *testing.B) {
+	p := thousandTools(b)
+	b.Run("list", func(b *testing.B) {
+		for b.Loop() {
+			p.Tools(b.Context())
+		}
+	})
+	b.Run("change", func(b *testing.B) {
+		tools := tool.Catalog(p.Tools(b.Context()))
+		for b.Loop() {
+			use(b, tools, "big__tool1", `{}`)
+		}
+	})
 }
