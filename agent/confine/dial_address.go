@@ -86,6 +86,9 @@ func parseHost(host string) (string, error) {
 		return addr.Unmap().String(), nil
 	}
 	name, err := toASCII(host)
+	if err == nil {
+		_, err = toASCII(name) // some text that is no name passes once
+	}
 	switch name = strings.TrimSuffix(name, "."); {
 	case err != nil || len(name) > maxHost || !hostForm.MatchString(name):
 		return "", errors.New("its host is not a valid name or address")

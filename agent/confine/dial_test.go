@@ -121,7 +121,7 @@ func TestLoopbackIsDialledOnlyAsListed(t *testing.T) {
 }
 
 func FuzzNormalFormsAreStable(f *testing.F) {
-	for _, seed := range []string{"a.test", "*.A.test.:*", "https://[::ffff:1.2.3.4]:443/x?a b", "http://bücher.test:81"} {
+	for _, seed := range []string{"a.test", "*.A.test.:*", "https://[::ffff:1.2.3.4]:443/x?a b", "http://bücher.test:81", "\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
