@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -105,5 +106,27 @@ func TestConditionErrsOnTheSideOfTheGuard(t *testing.T) {
 		if (Rule{Deny: true, When: when}).Apply(&f, []byte(args)); f.Denied != want {
 			t.Errorf("%s: denied = %t", args, f.Denied)
 		}
+	}
+}
+
+// TestDocsShowThePolicy prints the table that docs/conversations.md must hold.
+func TestDocsShowThePolicy(t *testing.T) {
+	table := "| Effect of the call | Mode `plan` | `manual` | `edit` | `auto` | `bypass` |\n|---|---|---|---|---|---|\n"
+	row := func(name string, f Facts) {
+		f.Role, f.Offered, f.Mode, f.Level = record.Approver, true, record.ModePlan, record.LevelBypass
+		for _, level := range append(record.Levels(), "") {
+			name += " | " + [...]string{Deny: "refuse", Ask: "ask", Run: "run"}[Decide(f).Action]
+			f.Mode, f.Level = record.ModeExecute, level
+		}
+		table += "| " + name + " |\n"
+	}
+	for _, effect := range record.Effects() {
+		row("`"+string(effect)+"`", Facts{Effect: effect})
+	}
+	row("`script` that passes the safety check", Facts{Effect: record.EffectScript, Safe: true})
+	row("`destructive`, remembered", Facts{Effect: record.EffectDestructive, Granted: true})
+	row("`read` with `approval: always`, remembered", Facts{Effect: record.EffectRead, Approval: record.ApprovalAlways, Granted: true})
+	if docs, err := os.ReadFile("../../docs/conversations.md"); err != nil || !strings.Contains(string(docs), table) {
+		t.Errorf("%v; the docs lack:\n%s", err, table)
 	}
 }

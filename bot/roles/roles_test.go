@@ -80,3 +80,19 @@ func TestEachChannelHasItsOwnFolder(t *testing.T) {
 		t.Errorf("folder = %s", got)
 	}
 }
+
+func TestGroupsAndLinkedIDs(t *testing.T) {
+	d := directory()
+	d.Config.Approvers, d.Config.People = []record.UserID{"slack:SONCALL"}, [][]record.UserID{{"slack:U1", "matrix:@a:x"}}
+	onCall := true
+	d.InGroup = func(context.Context, record.UserID, record.UserID) (bool, error) { return onCall, nil }
+	for _, want := range []record.Role{record.Approver, record.Member} {
+		if got, err := d.Role(t.Context(), "slack:any", "slack:U1"); err != nil || got != want {
+			t.Errorf("on call %v: %v, %v", onCall, got, err)
+		}
+		onCall = false
+	}
+	if c := (record.Checkpoint{Authors: d.Aliases("matrix:@a:x")}); !c.Involves("slack:U1") || c.Involves("slack:U2") {
+		t.Errorf("authors = %v", c.Authors)
+	}
+}

@@ -73,7 +73,9 @@ func (s step) service() {
 		switch looks++; {
 		case r.URL.Path == "/echo":
 			fmt.Fprintln(log, r.Header.Get("Authorization"))
-			_ = json.NewEncoder(w).Encode(map[string]string{"seen": r.Header.Get("Authorization"), "token": "minted-0123456789"})
+			_ = json.NewEncoder(w).Encode(map[string]string{"seen": r.Header.Get("Authorization")})
+		case r.URL.Path == "/mint":
+			fmt.Fprint(w, `{"token": "minted-0123456789"}`)
 		case r.Method == http.MethodPut && json.NewDecoder(r.Body).Decode(&body) == nil:
 			versions[r.URL.Path], looks = body.Version, 0
 			fmt.Fprintln(log, r.URL.Path, body.Version)
