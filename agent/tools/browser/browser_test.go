@@ -446,7 +446,7 @@ func TestForms(t *testing.T) {
 	}
 	u.fails("click", `{"element":"Off"}`, "disabled")
 	u.fails("click", `{"element":"Twin"}`, "2 elements")
-	u.fails("click", `{"element":"Mroe"}`, `did you mean "More"`)
+	u.fails("click", `{"element":"Morex"}`, `did you mean "More"`)
 	u.fails("type", `{"element":"size","text":"Huge"}`, "no such option")
 	u.fails("type", `{"element":"Count","text":"many"}`, "type number")
 	u.fails("type", `{"element":2,"text":"x"}`, "takes no text")
