@@ -23,9 +23,9 @@ type LoginNeededError struct {
 
 func (e *LoginNeededError) Error() string {
 	if e.More {
-		return "MCP server " + e.Server + " needs more access for some calls; an admin must log in to it again"
+		return "MCP server " + e.Server + " needs more access for some calls; an admin can give it with !login " + e.Server
 	}
-	return "MCP server " + e.Server + " is off until an admin logs in to it"
+	return "MCP server " + e.Server + " is off until an admin logs in to it with !login " + e.Server
 }
 
 func (s *server) newOAuth(options Options) *oauth.Client {

@@ -44,12 +44,13 @@ func (i *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/token":
 		_, secret, _ := r.BasicAuth()
 		known := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == i.challenge || i.refresh != "" && r.FormValue("refresh_token") == i.refresh
-		if i.down {
+		switch {
+		case i.down:
 			w.WriteHeader(http.StatusServiceUnavailable)
-		} else if !known || secret != "canary-client" || r.FormValue("resource") == "" {
+		case !known || secret != "canary-client" || r.FormValue("resource") == "":
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprintf(w, `{"error":"invalid_grant","error_description":%q}`, r.Form.Encode())
-		} else {
+		default:
 			i.issued++
 			i.challenge, i.access, i.refresh = "", fmt.Sprint("canary-access-", i.issued), fmt.Sprint("canary-refresh-", i.issued)
 			fmt.Fprintf(w, `{"access_token":%q,"refresh_token":%q,"expires_in":%d}`, i.access, i.refresh, i.life)

@@ -99,11 +99,12 @@ func TestACallWithAnUnknownOutcomeIsNotSentAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var arrived atomic.Int64
 			s := newSite(t, func(w http.ResponseWriter, r *http.Request, message gjson.Result) bool {
-				if r.Header.Get("Last-Event-ID") != "" {
+				switch {
+				case r.Header.Get("Last-Event-ID") != "":
 					w.WriteHeader(http.StatusUnauthorized)
-				} else if isCall(message) && arrived.Add(1) == 1 {
+				case isCall(message) && arrived.Add(1) == 1:
 					fail(w)
-				} else {
+				default:
 					return false
 				}
 				return true
@@ -192,12 +193,12 @@ func TestHeadersAreFilledAgainAfterA401AndNeverShown(t *testing.T) {
 	var key atomic.Value
 	key.Store(canary)
 	s := newSite(t, func(w http.ResponseWriter, r *http.Request, message gjson.Result) bool {
-		given := r.Header.Get("Authorization")
-		if given != fmt.Sprint("Bearer ", key.Load()) {
+		switch given := r.Header.Get("Authorization"); {
+		case given != fmt.Sprint("Bearer ", key.Load()):
 			http.Error(w, "bad "+given, http.StatusUnauthorized)
-		} else if message.Get("params.name").Str == "read" {
+		case message.Get("params.name").Str == "read":
 			http.Error(w, fmt.Sprintf(`{"error":{"code":1,"message":"%s may not use %s"}}`, key.Load(), r.URL), http.StatusForbidden)
-		} else {
+		default:
 			return false
 		}
 		return true

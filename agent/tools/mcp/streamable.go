@@ -23,7 +23,7 @@ func (s *server) openHTTP(ctx context.Context, c *connection) (_ transport.Bidir
 	}
 	inner, err := transport.NewStreamableHTTP(s.URL,
 		transport.WithHTTPBasicClient(c.remote.client), transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxMessage),
-		transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, maxRetry))
+		transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, maxRetry)) //nolint:staticcheck // older revisions need it, and the tap keeps it from ruling out the newest
 	return &streamable{StreamableHTTP: inner, conn: c}, err
 }
 
