@@ -28,7 +28,7 @@ func (r *reader) config(c document.Cursor) *Config {
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
-	shell.Object("unsandboxed", "timeout", "safe", "network", "read", "write")
+	shell.Object("unsandboxed", "timeout", "safe", "network", "readable", "writable")
 	c.Key("http").Object("allow")
 	tools, toolsOff := c.Key("tools"), isOff(c.Key("tools"))
 	if toolsOff {
@@ -140,7 +140,7 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 			Workspace:        r.path(c.Key("workspace")),
 			PlansDir:         r.folder(c.Key("plans_dir")),
 		}
-		if shell := c.Key("shell"); shell.Object("network", "read", "write") {
+		if shell := c.Key("shell"); shell.Object("network", "readable", "writable") {
 			channel.Shell = new(r.grants(shell))
 		}
 		if channel.MaxLevel != "" && channel.Level.Exceeds(channel.MaxLevel) {

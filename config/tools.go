@@ -36,10 +36,10 @@ func safeList(section document.Cursor) (safe map[string][]string) {
 
 func (r *reader) grants(c document.Cursor) (g Grants) {
 	g.Network = c.Key("network").Bool()
-	for _, folder := range c.Key("read").Items {
+	for _, folder := range c.Key("readable").Items {
 		g.Readable = append(g.Readable, r.folder(folder))
 	}
-	for _, folder := range c.Key("write").Items {
+	for _, folder := range c.Key("writable").Items {
 		g.Writable = append(g.Writable, r.folder(folder))
 	}
 	return g

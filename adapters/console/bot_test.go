@@ -121,3 +121,5 @@ func row(cells ...string) []chat.Text {
 func (*bot) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, error) { return true, nil }
 
 func (*bot) Form(context.Context, chat.Event) (*chat.Form, error) { return nil, nil }
+
+func (*bot) Status(context.Context, chat.UserID) (chat.Card, error) { return chat.Card{}, nil }

@@ -139,3 +139,5 @@ func (*recorder) Welcomes(context.Context, chat.ChannelID, chat.UserID) (bool, e
 func (r *recorder) Form(ctx context.Context, press chat.Event) (*chat.Form, error) {
 	return r.form(ctx, press)
 }
+
+func (*recorder) Status(context.Context, chat.UserID) (chat.Card, error) { return chat.Card{}, nil }

@@ -155,7 +155,7 @@ func (p *passage) act(ctx context.Context) error {
 		return p.lease.Write(ctx, func(tx *storage.Tx) error {
 			return p.wait(tx, record.Checkpoint{
 				Kind: record.AskApproval, Text: p.verdict.Reason, TwoPerson: p.verdict.TwoPerson,
-				Binding: p.binding, Scripts: p.scripts, Grant: p.grant,
+				Binding: p.binding, Scripts: p.scripts, Target: p.Scrubber.Text(p.access.Target), Grant: p.grant,
 			})
 		})
 	}

@@ -25,6 +25,11 @@ func (p *passage) user() vault.User {
 // isScript goes by the tool, since the config can give it any effect.
 func (p *passage) isScript() bool { return p.tool.Effect == record.EffectScript }
 
+// fills leaves out a declared command's parameters, which anyone on the machine can read in its argv.
+func (p *passage) fills(argument string) bool {
+	return tool.TakesSecrets(argument) && (p.tool.Server != "" || p.tool.Origin == "")
+}
+
 func (p *passage) values() (values []string) {
 	for _, s := range p.secrets {
 		values = append(values, string(s.Value))
@@ -53,9 +58,9 @@ func (p *passage) weighSecrets(ctx context.Context) error {
 		for _, field := range args.Fields {
 			var named []string
 			eachString(field.Value, func(n *document.Node) { named = append(named, tool.Labels(n.Text)...) })
-			if tool.TakesSecrets(field.Key) {
+			if p.fills(field.Key) {
 				labels = append(labels, named...)
-			} else if named != nil && (field.Key == "url" || slices.Contains(p.tool.Code, field.Key)) {
+			} else if named != nil && !slices.Equal(named, p.access.Secrets) && (field.Key == "url" || slices.Contains(p.tool.Code, field.Key)) {
 				p.verdict = policy.Verdict{Reason: "A secret is never put into " + field.Key + ". Pass it in env, headers, body or params."}
 				return nil
 			}
@@ -114,7 +119,7 @@ func (p *passage) filled(ctx context.Context) (_ tool.Args, err error) {
 	}
 	root, _ := document.ParseJSON(args) // they have been validated
 	for _, field := range root.Fields {
-		if tool.TakesSecrets(field.Key) {
+		if p.fills(field.Key) {
 			eachString(field.Value, func(n *document.Node) {
 				text, refused := p.Reveal(ctx, n.Text, p.access.URL)
 				n.Text, err = text, cmp.Or(err, refused)

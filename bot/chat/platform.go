@@ -93,6 +93,9 @@ type Inbox interface {
 	// The sent form is an event with the form's invocation, in the press's thread, and with no Message.
 	Form(ctx context.Context, press Event) (*Form, error)
 
+	// Status is what concerns one person, for a platform's home page. It has no buttons.
+	Status(ctx context.Context, user UserID) (Card, error)
+
 	// Welcomes reports whether the user may bring the bot into the channel.
 	Welcomes(ctx context.Context, channel ChannelID, user UserID) (bool, error)
 }

@@ -155,3 +155,6 @@ func (in *Inbox) Announce(ctx context.Context, channel record.ChannelID, key str
 	}
 	return in.receive(ctx, "", []storage.Arrival{{To: record.Conversation{Channel: channel, Home: in.Home}, Key: key, Body: body}})
 }
+
+// Status implements [chat.Inbox].
+func (in *Inbox) Status(context.Context, chat.UserID) (chat.Card, error) { return chat.Card{}, nil }

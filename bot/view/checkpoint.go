@@ -80,6 +80,9 @@ func (s scene) approval(c record.Checkpoint, call record.Call) chat.Card {
 		ask = join(ask, plain(" "+c.Text))
 	}
 	card.Blocks = append([]chat.Block{chat.Paragraph{Text: ask}}, whole(call.Args, c.Scripts)...)
+	if c.Target != "" {
+		card.Blocks = append(card.Blocks, chat.Note{Text: join(plain("Reaches "), styled(chat.Mono, c.Target))})
+	}
 	if c.Grant != nil && c.State.Open() {
 		rule, _, exact := strings.Cut(c.Grant.Rule, " with exactly ")
 		if exact {

@@ -21,7 +21,7 @@ import (
 // export sets a variable for the script and for the bot's next start.
 func (s step) export(name, value string) {
 	s.Setenv(name, value)
-	s.vars = append(s.vars, name+"=")
+	s.vars = append(slices.Clip(s.vars), name+"=")
 }
 
 // load makes a database with one table from a CSV file: load VARIABLE sqlite|postgres TABLE FILE COLUMN:TYPE...

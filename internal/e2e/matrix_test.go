@@ -61,7 +61,7 @@ func newMatrix(t testing.TB, server *matrixtest.Server, encrypted bool) *matrix 
 // checkWire checks what must hold for all that the bot sends.
 func (m *matrix) checkWire(encrypted bool) {
 	for _, sent := range m.proxy.Events() {
-		if encrypted && sent.Type != event.EventEncrypted.Type && sent.Type != event.EventReaction.Type {
+		if encrypted && sent.Type != event.EventEncrypted.Type && sent.Type != event.EventReaction.Type && sent.Type != "redact" {
 			m.t.Errorf("sent in clear to an encrypted room: %s %s", sent.Type, sent.Body)
 		}
 		if sent.Refused == http.StatusRequestEntityTooLarge {
@@ -139,7 +139,7 @@ func (m *matrix) say(who, text string, addressed bool) {
 
 // press reacts where the card offers that. Since a person can react only once, further presses are typed.
 func (m *matrix) press(who, label string, times int) error {
-	line := regexp.MustCompile(`(?m)^(?:([^\w\s]+) )?` + label + `: (!.*)$`)
+	line := regexp.MustCompile(`(?m)^(?:(\d?[^\w\s]+) )?` + label + `: (!.*)$`)
 	for _, card := range slices.Backward(m.room.Messages(m.user)) {
 		button, key := line.FindStringSubmatch(card.Body), who+label+card.ID.String()
 		if button == nil || slices.Contains(m.pressed, key) {

@@ -147,7 +147,7 @@ func TestSlackGroupsApprovalsChannelAndOffboarding(t *testing.T) {
 
 	s.Reply(carol, s.WaitText("Ran."), "@reprise again")
 	s.WaitCalls("chat.postMessage", 7)
-	s.Mention(alice, s.channel, "!offboard @carol to @bob")
+	s.Mention(alice, s.channel, "!offboard "+carol.ID+" to @"+bob.ID)
 	s.Press(alice, s.WaitText("Nothing has changed yet"), "Offboard")
 	s.WaitText("They have been offboarded")
 }

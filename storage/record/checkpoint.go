@@ -55,6 +55,7 @@ type Checkpoint struct {
 
 	Binding Digest            `json:"binding,omitempty"`
 	Scripts map[string]Digest `json:"scripts,omitempty"`
+	Target  string            `json:"target,omitempty"` // what the call's arguments lead to
 	Offer   *Offer            `json:"offer,omitempty"`
 
 	By     UserID `json:"by,omitempty"`
