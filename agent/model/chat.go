@@ -10,7 +10,7 @@ import (
 // chatMessage is [openai.ChatCompletionMessage] with room for reasoning.
 type chatMessage struct {
 	Role    string     `json:"role"`
-	Content string     `json:"content,omitempty"`
+	Content any        `json:"content,omitempty"` // text, or parts
 	Calls   []chatCall `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
 	chatReasoning
@@ -60,14 +60,19 @@ func chatMessages(r round) []chatMessage {
 				Role: string(Assistant), Content: noAnswer, chatReasoning: chatReasoning{Content: blank},
 			})
 		}
-		m := chatMessage{Role: string(e.role), Content: e.text(), CallID: e.callID, chatReasoning: e.reasoning.chatReasoning}
+		m := chatMessage{Role: string(e.role), CallID: e.callID, chatReasoning: e.reasoning.chatReasoning}
 		if m.chatReasoning.Content != nil {
 			blank = growing{}
 		} else if e.role == Assistant {
 			m.chatReasoning.Content = blank
 		}
-		if e.calls != nil {
-			m.Content = e.reasoning.Think + m.Content
+		switch {
+		case e.images != nil:
+			m.Content = chatParts(e)
+		case e.calls == nil:
+			m.Content = e.text()
+		case e.reasoning.Think != "" || e.texts != nil:
+			m.Content = e.reasoning.Think + e.text()
 		}
 		for _, c := range e.calls {
 			m.Calls = append(m.Calls, chatCall{Extra: c.signature, ToolCall: openai.ToolCall{

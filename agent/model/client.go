@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -68,23 +69,37 @@ func (c *Client) Complete(ctx context.Context, request Request, onText func(soFa
 	if request.NoCalls && len(tools) > 0 {
 		r.toolChoice = "none"
 	}
-	for retries := 0; ; retries++ {
-		d := draft{onText: onText, noCalls: request.NoCalls}
-		err := c.attempt(ctx, r, &d)
-		if ctx.Err() != nil {
-			return Reply{}, ctx.Err()
-		}
-		failure, failed := errors.AsType[*Error](err)
-		if !failed || retries >= failure.retries || failure.wait > maxWait {
-			return d.reply(c.provider, request.Messages), err
-		}
+	var d draft
+	err = retry(ctx, func() error {
+		d = draft{onText: onText, noCalls: request.NoCalls}
+		return c.attempt(ctx, r, &d)
+	}, func() {
 		if d.text.visible() != "" {
 			onText("")
 		}
+	})
+	if ctx.Err() != nil {
+		return Reply{}, ctx.Err()
+	}
+	return d.reply(c.provider, request.Messages), err
+}
+
+// retry repeats attempt while its fault may pass, calling discard before each wait.
+func retry(ctx context.Context, attempt func() error, discard func()) error {
+	for retries := 0; ; retries++ {
+		err := attempt()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		failure, failed := errors.AsType[*Error](err)
+		if !failed || retries >= failure.retries || failure.wait > maxWait {
+			return err
+		}
+		discard()
 		select {
 		case <-time.After(backoff(retries, failure.wait)):
 		case <-ctx.Done():
-			return Reply{}, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
@@ -108,6 +123,9 @@ func (c *Client) attempt(ctx context.Context, r round, d *draft) error {
 	err := open(x, r)
 	if err == nil {
 		err = d.readStream(x, read)
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		refused.images = slices.ContainsFunc(r.history, func(e entry) bool { return e.images != nil })
 	}
 	if err != nil {
 		return c.explain(err)

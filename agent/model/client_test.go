@@ -40,12 +40,13 @@ func TestARoundOfCallsAndItsAnswer(t *testing.T) {
 			t.Fatal(reply, err)
 		}
 		got := s.Requests()[2]
-		want := modeltest.Request{Body: got.Body, System: "Be brief.", Tools: []string{"list", "read"}, NoCalls: true, Messages: []modeltest.Message{
-			{Role: "user", Text: "hello"},
-			{Role: "assistant", Text: "Looking.", Calls: calls},
-			{Role: "tool", Text: "result of read"},
-			{Role: "tool", Text: "result of list"},
-		}}
+		want := modeltest.Request{
+			Model: "m", Body: got.Body, System: "Be brief.", Tools: []string{"list", "read"}, NoCalls: true, Messages: []modeltest.Message{
+				{Role: "user", Text: "hello"},
+				{Role: "assistant", Text: "Looking.", Calls: calls},
+				{Role: "tool", Text: "result of read"},
+				{Role: "tool", Text: "result of list"},
+			}}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}

@@ -115,7 +115,9 @@ func (c *Config) endpoint() (openai.ClientConfig, *url.URL, error) {
 			" has a query. Remove it from the ? on; a key goes in OPENAI_API_KEY.")
 	}
 	origin, path := u.Scheme+"://"+u.Host, strings.TrimRight(u.EscapedPath(), "/")
-	path = strings.TrimSuffix(strings.TrimSuffix(path, "/chat/completions"), "/responses")
+	for _, operation := range []string{"/chat/completions", "/responses", "/embeddings"} {
+		path = strings.TrimSuffix(path, operation)
+	}
 
 	library := openai.DefaultConfig(c.APIKey)
 	switch {

@@ -28,6 +28,7 @@ const (
 	KindNoTools                 // the model cannot call tools
 	KindUnavailable             // unreachable, failing or silent
 	KindCut                     // the reply did not arrive whole
+	KindNoImages                // the model cannot see images, or not these
 )
 
 // Error is a round that failed.
@@ -80,6 +81,8 @@ func (c *Client) diagnose(err error) diagnosis {
 		}
 	case errors.Is(err, errFiltered):
 		return diagnosis{KindRejected, "The model provider's content filter stopped the reply", "Reword the request.", 0}
+	case errors.Is(err, errVectors):
+		return diagnosis{KindRejected, c.config.Name + " did not give one vector for each text", "Check that it is an embedding model.", 0}
 	case errors.Is(err, errCut):
 		return diagnosis{KindCut, "The model's reply was cut off or garbled on its way here", "Try again.", maxRetries}
 	case errors.Is(err, openai.ErrChatCompletionInvalidModel):

@@ -12,6 +12,7 @@ import (
 const (
 	noResult  = "(no output)"
 	noRequest = "(continue)"
+	noCaption = "(image attached)"
 	noAnswer  = "(results received)"
 )
 
@@ -24,6 +25,7 @@ var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 type entry struct {
 	role      Role
 	texts     []string
+	images    []Image
 	calls     []signedCall
 	reasoning reasoning // only ever the provider's own
 	callID    string
@@ -47,6 +49,12 @@ func arrange(messages []Message, provider string) []entry {
 		e := entry{role: m.Role, reasoning: unseal(m.Reasoning, provider)}
 		if strings.TrimSpace(m.Text) != "" {
 			e.texts = []string{m.Text}
+		}
+		if m.Role == User && len(m.Images) > 0 {
+			e.images = m.Images
+			if e.texts == nil {
+				e.texts = []string{noCaption}
+			}
 		}
 		for _, c := range m.Calls {
 			call := acceptable(c, e.reasoning, ids)
@@ -78,6 +86,7 @@ func appendEntry(history []entry, e entry) []entry {
 		return history
 	}
 	if n := len(history) - 1; n >= 0 && e.role != Result && history[n].role == e.role && history[n].calls == nil {
+		e.images = slices.Concat(history[n].images, e.images)
 		e.texts, history = append(history[n].texts, e.texts...), history[:n]
 	}
 	return append(history, e)

@@ -26,9 +26,16 @@ const (
 type Message struct {
 	Role      Role
 	Text      string
+	Images    []Image         // User only
 	Calls     []Call          // Assistant only
 	Reasoning json.RawMessage // Assistant only: [Reply.Reasoning], unchanged
 	CallID    string          // Result only
+}
+
+// Image is a picture for a model that sees.
+type Image struct {
+	Type string // a media type, such as image/png; if empty, it is worked out from Data
+	Data []byte
 }
 
 // Tool is a tool as the model sees it.

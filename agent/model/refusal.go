@@ -18,6 +18,7 @@ type refusal struct {
 	text   string // the provider's words
 	codes  string // its code and type
 	wait   time.Duration
+	images bool // the request had some
 }
 
 func (r *refusal) Error() string { return fmt.Sprintf("refused with status %d", r.status) }
@@ -78,6 +79,8 @@ func (r *refusal) diagnose() diagnosis {
 		return diagnosis{KindRateLimit, "The account with the model provider is out of credit", "Ask an admin to check its billing.", 0}
 	case r.status == http.StatusTooManyRequests || (r.status == 0 && r.says("rate_limit", "too_many_requests")):
 		return diagnosis{KindRateLimit, "The model provider is limiting the rate of requests", r.tryAgain(), maxRetries}
+	case r.images && r.aboutImages():
+		return diagnosis{KindNoImages, "This model did not accept the images", "Use a model that sees, send a smaller PNG or JPEG, or describe it in words.", 0}
 	case r.status == http.StatusRequestEntityTooLarge || r.says("context length", "context_length", "context size", "context window",
 		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count"):
 		return diagnosis{KindOverflow, "This conversation is too long for the model", "Start again with !new, or use a model with a larger context.", 0}
@@ -119,6 +122,15 @@ func (r *refusal) diagnoseSetup() (d diagnosis, ok bool) {
 		d.cause, d.next = "The model's address redirects elsewhere", "Set "+baseURLSetting+" to the final address."
 	}
 	return d, d.cause != ""
+}
+
+// aboutImages also knows the servers that fail on a content list without naming images.
+func (r *refusal) aboutImages() bool {
+	if r.status == http.StatusUnauthorized || r.status > http.StatusInternalServerError || r.says("context") {
+		return false
+	}
+	return r.status == http.StatusRequestEntityTooLarge || r.says("image", " vision", "multimodal", "multi-modal", "mmproj",
+		"must be a string", "expected a string", "valid string", "content type")
 }
 
 func (r *refusal) passing() bool {

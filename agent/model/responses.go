@@ -48,8 +48,8 @@ func (c *Client) openResponses(x *exchange, r round) error {
 	return err
 }
 
-func inputItems(history []entry) []item {
-	items := make([]item, 0, len(history))
+func inputItems(history []entry) []any {
+	items := make([]any, 0, len(history))
 	for _, e := range history {
 		if e.role == Result {
 			items = append(items, item{Type: resultItem, CallID: e.callID, Output: e.text()})
@@ -58,7 +58,9 @@ func inputItems(history []entry) []item {
 		for _, encrypted := range e.reasoning.Encrypted {
 			items = append(items, item{Type: reasoningItem, Encrypted: encrypted, Summary: []struct{}{}})
 		}
-		if e.texts != nil {
+		if e.images != nil {
+			items = append(items, imageItem(e))
+		} else if e.texts != nil {
 			items = append(items, item{Role: e.role, Content: content(e.text()), Phase: e.reasoning.Phase})
 		}
 		for _, c := range e.calls {

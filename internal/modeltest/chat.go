@@ -5,9 +5,9 @@ import "fmt"
 type chatRequest struct {
 	common
 	Messages []struct {
-		Role      string `json:"role"`
-		Content   string `json:"content"`
-		CallID    string `json:"tool_call_id"`
+		Role      string  `json:"role"`
+		Content   content `json:"content"`
+		CallID    string  `json:"tool_call_id"`
 		ToolCalls []struct {
 			ID       string `json:"id"`
 			Type     string `json:"type"`
@@ -43,15 +43,15 @@ func parseChat(body []byte) (Request, error) {
 	for i, m := range r.Messages {
 		switch {
 		case i == 0 && m.Role == "system":
-			b.require(m.Content != "", "the system message has no content")
-			b.System = m.Content
+			b.require(m.Content.text != "", "the system message has no content")
+			b.System = m.Content.text
 		case m.Role == "tool":
-			b.result(m.CallID, m.Content)
+			b.result(m.CallID, m.Content.text)
 		default:
 			// Mistral and many chat templates insist on this.
 			last := b.lastRole()
 			b.require((m.Role == "user") == (last == "" || last == "assistant"), "roles must alternate, but %q follows %q", m.Role, last)
-			b.message(m.Role, m.Content)
+			b.content(m.Role, m.Content, "text", "image_url")
 			for _, c := range m.ToolCalls {
 				b.require(c.Type == "function", "call %q has type %q", c.ID, c.Type)
 				b.call(c.ID, c.Function.Name, c.Function.Arguments)
@@ -64,7 +64,7 @@ func parseChat(body []byte) (Request, error) {
 func sendChat(s stream, reply Reply) {
 	chunk := func(choices ...object) object {
 		return object{
-			"id": fmt.Sprintf("chatcmpl-%d", s.serial), "object": "chat.completion.chunk", "model": Name,
+			"id": fmt.Sprintf("chatcmpl-%d", s.serial), "object": "chat.completion.chunk", "model": s.model,
 			"choices": append([]object{}, choices...),
 		}
 	}
@@ -89,7 +89,10 @@ func sendChat(s stream, reply Reply) {
 	}
 	s.send(chunk(object{"index": 0, "delta": object{}, "finish_reason": reason}))
 	last := chunk()
-	last["usage"] = object{"prompt_tokens": tokens(s.input), "completion_tokens": tokens(len(reply.Text))}
+	last["usage"] = object{
+		"prompt_tokens": reply.Usage.Input, "completion_tokens": reply.Usage.Output,
+		"prompt_tokens_details": object{"cached_tokens": reply.Usage.Cached},
+	}
 	s.send(last)
 	fmt.Fprint(s.w, "data: [DONE]\n\n")
 }

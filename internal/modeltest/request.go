@@ -20,6 +20,7 @@ var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 // Request is a valid request, the same for both protocols.
 type Request struct {
 	Body     []byte
+	Model    string // [Name] or [Other]
 	System   string
 	Messages []Message // never empty; without the system prompt
 	Tools    []string  // names, in the order sent
@@ -28,9 +29,10 @@ type Request struct {
 
 // Message is one entry of a request's history.
 type Message struct {
-	Role  string // "user", "assistant" or "tool"
-	Text  string
-	Calls []Call
+	Role   string // "user", "assistant" or "tool"
+	Text   string
+	Images int
+	Calls  []Call
 }
 
 // common holds the fields that both protocols have.
@@ -66,7 +68,7 @@ type builder struct {
 }
 
 func newBuilder(body []byte, c common, tools int) *builder {
-	b := &builder{Request: Request{Body: body, NoCalls: c.ToolChoice == "none"}, ids: map[string]bool{}}
+	b := &builder{Request: Request{Body: body, Model: c.Model, NoCalls: c.ToolChoice == "none"}, ids: map[string]bool{}}
 	b.require(c.Model != "", "model is missing")
 	b.require(c.Stream, "only streamed requests are served")
 	b.require(tools <= maxTools, "%d tools, but at most %d are allowed", tools, maxTools)
@@ -102,6 +104,23 @@ func (b *builder) message(role, text string) {
 	b.require(role == "user" || role == "assistant", "role %q is not allowed at message %d", role, len(b.Messages))
 	b.requireResults()
 	b.Messages = append(b.Messages, Message{Role: role, Text: text})
+}
+
+// content starts a message of text or of parts, whose types each protocol names in its own way.
+func (b *builder) content(role string, c content, textType, imageType string) {
+	b.message(role, c.text)
+	last := &b.Messages[len(b.Messages)-1]
+	for _, p := range c.parts {
+		if p.Type == textType {
+			last.Text += p.Text
+			continue
+		}
+		b.require(p.Type == imageType, "unknown content type %q", p.Type)
+		b.require(role == "user", "an image is in a %s message", role)
+		err := p.checkImage()
+		b.require(err == nil, "image %d of message %d: %w", last.Images, len(b.Messages)-1, err)
+		last.Images++
+	}
 }
 
 // call adds a call to the last message, which is the assistant's.

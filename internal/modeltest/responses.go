@@ -16,7 +16,7 @@ type responsesRequest struct {
 	Input        []struct {
 		Type      string            `json:"type"`
 		Role      string            `json:"role"`
-		Content   string            `json:"content"`
+		Content   content           `json:"content"`
 		Phase     string            `json:"phase"`
 		CallID    string            `json:"call_id"`
 		Name      string            `json:"name"`
@@ -53,7 +53,7 @@ func parseResponses(body []byte) (Request, error) {
 	for i, item := range r.Input {
 		switch item.Type {
 		case "", "message":
-			b.message(item.Role, item.Content)
+			b.content(item.Role, item.Content, "input_text", "input_image")
 		case "function_call":
 			if b.lastRole() != "assistant" {
 				b.message("assistant", "")
@@ -113,6 +113,9 @@ func sendResponses(s stream, reply Reply) {
 	}
 	s.send(object{"type": "response.completed", "response": object{
 		"status": "completed", "error": nil, "output": output,
-		"usage": object{"input_tokens": tokens(s.input), "output_tokens": tokens(len(reply.Text))},
+		"usage": object{
+			"input_tokens": reply.Usage.Input, "output_tokens": reply.Usage.Output,
+			"input_tokens_details": object{"cached_tokens": reply.Usage.Cached},
+		},
 	}})
 }

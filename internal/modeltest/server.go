@@ -1,10 +1,11 @@
 // Package modeltest is a scripted stand-in for a model provider.
 //
-// It serves chat completions and /responses on loopback. A request that OpenAI
-// or a stricter provider would refuse is refused, and fails the test.
+// It serves chat completions, /responses and embeddings on loopback. A request that
+// OpenAI or a stricter provider would refuse is refused, and fails the test.
 package modeltest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,10 +16,11 @@ import (
 	"testing"
 )
 
-// The key that the server wants and the model that [Server.Env] names.
+// The key that the server wants, the model that [Server.Env] names, and a second one.
 const (
-	Key  = "sk-modeltest-4f9a71c2"
-	Name = "test-model"
+	Key   = "sk-modeltest-4f9a71c2"
+	Name  = "test-model"
+	Other = "other-model"
 )
 
 // Reply is the answer to one request.
@@ -30,7 +32,12 @@ type Reply struct {
 	Status int
 	// Hold, if set, pauses the stream after Text until it yields or is closed.
 	Hold <-chan struct{}
+	// Usage, if set, is reported in place of a count by size.
+	Usage Usage
 }
+
+// Usage is a count of tokens. Input includes Cached.
+type Usage struct{ Input, Cached, Output int }
 
 // Call is a tool call. Args is sent as it is, JSON or not.
 type Call struct{ Name, Args string }
@@ -125,7 +132,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	parse, send := parseChat, sendChat
 	switch r.Method + " " + r.URL.Path {
-	case "POST /v1/chat/completions":
+	case "POST /v1/chat/completions", "POST /v1/embeddings":
 	case "POST /v1/responses":
 		parse, send = parseResponses, sendResponses
 	default:
@@ -134,6 +141,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.Header.Get("Authorization") != "Bearer "+Key {
 		reject(http.StatusUnauthorized, "Incorrect API key provided.")
+		return
+	}
+	if r.URL.Path == "/v1/embeddings" {
+		if err := embed(w, body); err != nil {
+			reject(http.StatusBadRequest, "Invalid request: "+err.Error())
+		}
 		return
 	}
 	request, err := parse(body)
@@ -148,7 +161,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, reply.Status, reply.Text)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
-		send(stream{w: w, gone: r.Context().Done(), serial: serial, input: len(body)}, reply)
+		reply.Usage = cmp.Or(reply.Usage, Usage{Input: tokens(len(body)), Output: tokens(len(reply.Text))})
+		send(stream{w: w, gone: r.Context().Done(), serial: serial, model: request.Model}, reply)
 	}
 }
 

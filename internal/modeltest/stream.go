@@ -15,7 +15,7 @@ type stream struct {
 	w      http.ResponseWriter
 	gone   <-chan struct{} // closed when the client has left
 	serial int             // the request's number
-	input  int             // the request's size in bytes
+	model  string
 }
 
 // send writes an event, with a name if it has a type. A client may leave at
