@@ -7,6 +7,7 @@ features:
   bot_user:
     display_name: reprise
   app_home:
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   # A name changed here must also be set under slack.commands in reprise.yaml.
@@ -56,6 +57,7 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

@@ -24,6 +24,7 @@ type envelope struct {
 	event *chat.Event // nil if there is nothing to store
 	reply string      // shown to the sender of a slash command, in Slack's markup
 	slash string      // a slash command, as typed
+	home  chat.UserID // who opened the Home tab
 
 	trigger string    // set for a press that may open a form
 	taken   chan bool // for such a press, yields whether the form took its place
@@ -34,7 +35,8 @@ func (a *Adapter) translate(self *identity, request *socketmode.Request) envelop
 	e, payload := envelope{id: request.EnvelopeID}, gjson.ParseBytes(request.Payload)
 	switch request.Type {
 	case socketmode.RequestTypeEventsAPI:
-		e.event = posted(self, message{payload.Get("event")})
+		m := message{payload.Get("event")}
+		e.event, e.home = posted(self, m), homeOpener(m)
 	case socketmode.RequestTypeInteractive:
 		if form, intact := a.submitted(payload); form != nil {
 			e.event, e.garbled = form, !intact

@@ -27,7 +27,9 @@ type listener struct {
 	socket *socketmode.Client
 
 	waiting  chan envelope
-	forms    sync.WaitGroup // forms being opened, and notices about forms
+	forms    sync.WaitGroup   // forms being opened, and notices about forms
+	homes    chan chat.UserID // people whose Home tab is due
+	homeDue  sync.Map         // the same, as a set
 	progress *progress
 	replies  *rate.Limiter // catching up's share of conversations.replies
 	fresh    bool          // a first start on its first attempt to connect: nothing can have been missed
@@ -50,6 +52,7 @@ func (a *Adapter) listen(ctx context.Context, inbox chat.Inbox) error {
 		inbox:   inbox,
 		socket:  socketmode.New(a.api, socketmode.OptionPingInterval(a.pingTimeout)),
 		waiting: make(chan envelope, maxWaiting),
+		homes:   make(chan chat.UserID, maxHomes),
 		replies: rate.NewLimiter(repliesPerMinute/60.0, repliesPerMinute),
 	}
 	if err := a.persist(ctx, "Could not start listening to Slack", l.start); err != nil {
@@ -60,6 +63,7 @@ func (a *Adapter) listen(ctx context.Context, inbox chat.Inbox) error {
 	g.Go(func() error { return l.stayConnected(ctx) })
 	g.Go(func() error { return l.commitAll(ctx) })
 	g.Go(func() error { return l.closeGaps(ctx) })
+	g.Go(func() error { return l.publishHomes(ctx) })
 	g.Go(func() error {
 		select {
 		case fault := <-a.rejected:
@@ -154,6 +158,10 @@ func (l *listener) receive(ctx context.Context, pause *chat.Backoff) error {
 // dispatch queues an envelope for a commit, or answers one that needs none.
 func (l *listener) dispatch(ctx context.Context, e envelope) error {
 	switch {
+	case e.home != "":
+		l.ack(ctx, e)
+		l.queueHome(e.home)
+		return nil
 	case e.event == nil:
 		l.ack(ctx, e)
 		return nil

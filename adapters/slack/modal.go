@@ -82,8 +82,11 @@ func modalOf(form chat.Form, press chat.Event) (slack.ModalViewRequest, error) {
 	return view, err
 }
 
-// show adds blocks to read. A modal takes no table.
-func (m *modal) show(blocks ...chat.Block) {
+// show adds blocks to read.
+func (m *modal) show(blocks ...chat.Block) { m.blocks = append(m.blocks, viewBlocks(blocks...)...) }
+
+// viewBlocks draws blocks for a modal or the Home tab, without tables, which a modal does not take.
+func viewBlocks(blocks ...chat.Block) (drawn []slack.Block) {
 	blocks = slices.Clone(blocks)
 	for i, block := range blocks {
 		if _, ok := block.(chat.Table); ok {
@@ -91,8 +94,9 @@ func (m *modal) show(blocks ...chat.Block) {
 		}
 	}
 	for _, block := range slices.Concat(format.Pages(blocks)...) {
-		m.blocks = append(m.blocks, richBlock(block))
+		drawn = append(drawn, richBlock(block))
 	}
+	return drawn
 }
 
 // caption fits text to a plain_text object. If that cuts it, the whole is shown first.

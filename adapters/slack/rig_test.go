@@ -94,6 +94,7 @@ type recorder struct {
 	cursor  string
 	threads []chat.Thread
 	refuse  func(chat.Batch) error
+	status  func(chat.UserID) (chat.Card, error)
 	form    func(context.Context, chat.Event) (*chat.Form, error)
 }
 
@@ -140,4 +141,6 @@ func (r *recorder) Form(ctx context.Context, press chat.Event) (*chat.Form, erro
 	return r.form(ctx, press)
 }
 
-func (*recorder) Status(context.Context, chat.UserID) (chat.Card, error) { return chat.Card{}, nil }
+func (r *recorder) Status(_ context.Context, user chat.UserID) (chat.Card, error) {
+	return r.status(user)
+}

@@ -48,6 +48,7 @@ var methods = map[string]method{
 	"users.conversations":   {(*Server).usersConversations, BotToken, "", 50, "types cursor limit exclude_archived"},
 	"users.info":            {(*Server).usersInfo, BotToken, "users:read", 100, "user include_locale"},
 	"views.open":            {(*Server).viewsOpen, BotToken, "", 100, "trigger_id view"},
+	"views.publish":         {(*Server).viewsPublish, BotToken, "", 100, "user_id view"},
 
 	"files.info":                   {(*Server).filesInfo, BotToken, "files:read", 100, "file"},
 	"files.getUploadURLExternal":   {(*Server).getUploadURL, BotToken, "files:write", 100, "filename length"},

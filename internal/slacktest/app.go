@@ -19,6 +19,7 @@ type App struct {
 	Scopes   []string
 	Events   []string // such as "message.im"
 	Commands []string // such as "/plan"
+	Home     bool     // it has a Home tab
 }
 
 // Manifest reads the app from deploy/slack-manifest.yaml.
@@ -27,6 +28,7 @@ func Manifest(t testing.TB) App {
 	var manifest struct {
 		Features struct {
 			Home struct {
+				Enabled  bool `yaml:"home_tab_enabled"`
 				Messages bool `yaml:"messages_tab_enabled"`
 				ReadOnly bool `yaml:"messages_tab_read_only_enabled"`
 			} `yaml:"app_home"`
@@ -57,7 +59,7 @@ func Manifest(t testing.TB) App {
 	if !settings.SocketMode || !settings.Interactivity.Enabled || !home.Messages || home.ReadOnly {
 		t.Fatal("slacktest: the manifest must enable Socket Mode, interactivity and a writable messages tab")
 	}
-	app := App{Scopes: manifest.OAuth.Scopes.Bot, Events: settings.Subscriptions.Events}
+	app := App{Scopes: manifest.OAuth.Scopes.Bot, Events: settings.Subscriptions.Events, Home: home.Enabled}
 	for _, command := range manifest.Features.Commands {
 		if !command.Escape {
 			t.Fatalf("slacktest: %s lacks should_escape, so its text would not arrive as a message's does", command.Command)

@@ -142,6 +142,10 @@ func (s *Server) event(r *room, about string, event, more object) {
 	}
 	maps.Copy(event, more)
 	event["channel"], event["event_ts"] = r.ID, event["ts"]
+	s.callback(about, event)
+}
+
+func (s *Server) callback(about string, event object) {
 	s.enqueue(&envelope{kind: EventsAPI, about: about, payload: object{
 		"type": "event_callback", "team_id": TeamID, "api_app_id": AppID,
 		"event_id": s.newID("Ev", ""), "event_time": time.Now().Unix(), "event": event,

@@ -61,7 +61,8 @@ type Server struct {
 	messages []*Message
 	files    map[string]*hosted
 	triggers map[string]*trigger
-	forms    map[string]Form // the one that each user has open
+	forms    map[string]Form      // the one that each user has open
+	homes    map[string][]Message // all that was published to each user
 	calls    []Call
 	buckets  map[string]*rate.Limiter
 	faults   map[string][]Fault
@@ -92,6 +93,7 @@ func New(t testing.TB, opts Options) *Server {
 		groups:   map[string][]string{},
 		triggers: map[string]*trigger{},
 		forms:    map[string]Form{},
+		homes:    map[string][]Message{},
 		buckets:  map[string]*rate.Limiter{},
 		faults:   map[string][]Fault{},
 		files:    map[string]*hosted{},
