@@ -13,6 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/skills"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reprise/reprise/agent/artifact"
@@ -40,16 +43,18 @@ const sweepEvery = time.Second
 
 // Parts is what a bot is made of.
 type Parts struct {
-	Config   *config.Config
-	Store    *storage.Store
-	Model    turn.Model // nil if none is configured
-	Tools    roles.Toolbox
-	Rules    policy.Rules
-	Scrubber vault.Scrubber
-	Audit    *audit.Log
-	Logins   command.Logins // nil without MCP
-	Vault    *vault.Vault
-	Log      *slog.Logger
+	Config    *config.Config
+	Store     *storage.Store
+	Models    turn.Models
+	Skills    *skills.Library
+	Knowledge *knowledge.Index
+	Tools     roles.Toolbox
+	Rules     policy.Rules
+	Scrubber  vault.Scrubber
+	Audit     *audit.Log
+	Logins    command.Logins // nil without MCP
+	Vault     *vault.Vault
+	Log       *slog.Logger
 }
 
 // Bot serves the conversations of the homes attached to it.
@@ -75,12 +80,15 @@ func New(parts Parts) *Bot {
 	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
 	g := &gate.Gate{
 		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts,
-		Vault: parts.Vault, Private: filepath.Join(roles.StateDir(parts.Config), "private"),
-		NoModel: parts.Model == nil, Patience: parts.Config.ApprovalTimeout,
+		Vault: parts.Vault, Private: filepath.Join(roles.StateDir(parts.Config), "private"), Threads: filepath.Join(roles.StateDir(parts.Config), "threads"),
+		NoModel: len(parts.Models) == 0, Patience: parts.Config.ApprovalTimeout,
 	}
-	turns := &turn.Turns{Model: parts.Model, Gate: g, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls}
+	turns := &turn.Turns{
+		Models: parts.Models, Gate: g, Skills: parts.Skills, Rounds: parts.Config.ToolRounds, Calls: parts.Config.ToolCalls, Budgets: parts.Config.Budgets,
+	}
+	g.Brief = turns.Brief
 	b.commands = &command.Commands{
-		Gate: g, Roles: directory, Rows: parts.Store.Reader, Audit: parts.Audit, Logins: parts.Logins,
+		Gate: g, Roles: directory, Rows: parts.Store.Reader, Audit: parts.Audit, Logins: parts.Logins, Turns: turns, Knowledge: parts.Knowledge,
 		Library: library.Library{Rows: parts.Store.Reader, Config: parts.Config},
 		View:    view.View{Rows: parts.Store.Reader, Artifacts: artifacts, Approvers: directory.Approvers},
 	}

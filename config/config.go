@@ -4,6 +4,9 @@ package config
 import (
 	"time"
 
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/turn"
+
 	"github.com/reprise/reprise/agent/tools/mcp"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/storage/record"
@@ -28,6 +31,11 @@ type Config struct {
 	ToolCalls        int // per turn
 
 	Model      Model
+	Models     map[string]Model // the others
+	Embedding  Model
+	Budgets    turn.Budgets
+	Skills     []string // folders
+	Knowledge  []knowledge.Folder
 	Slack      Slack
 	Matrix     Matrix
 	Shell      Shell
@@ -59,6 +67,11 @@ type Model struct {
 	MaxTokens           int
 	MaxCompletionTokens int
 	Timeout             time.Duration
+
+	Context  int
+	Blind    bool
+	Fallback string
+	Price    turn.Price
 }
 
 // Slack is the connection to a Slack workspace.

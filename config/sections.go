@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +24,7 @@ var (
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
 		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
+		"models", "embedding_model", "budgets", "skills", "knowledge",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
@@ -35,7 +35,7 @@ func (r *reader) config(c document.Cursor) *Config {
 		tools.Node = nil
 	}
 	admins, _ := r.override("REPRISE_ADMINS", c.Key("admins"))
-	return &Config{
+	config := &Config{
 		Path:             r.file,
 		DataDir:          cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
 		Workspace:        r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
@@ -51,7 +51,8 @@ func (r *reader) config(c document.Cursor) *Config {
 		ApprovalTimeout:  cmp.Or(c.Key("approval_timeout").Duration(), defaultApprovalTimeout),
 		ToolRounds:       cmp.Or(limits.Key("tool_rounds").Count(), defaultToolRounds),
 		ToolCalls:        cmp.Or(limits.Key("tool_calls").Count(), defaultToolCalls),
-		Model:            r.model(c.Key("model")),
+		Skills:           r.folders(c.Key("skills")),
+		Knowledge:        r.knowledge(c.Key("knowledge")),
 		Slack:            r.slack(c.Key("slack")),
 		Matrix:           r.matrix(c.Key("matrix")),
 		Shell:            Shell{Unsandboxed: shell.Key("unsandboxed").Bool(), Timeout: shell.Key("timeout").Duration(), Safe: safeList(shell.Key("safe")), Grants: r.grants(shell)},
@@ -63,6 +64,8 @@ func (r *reader) config(c document.Cursor) *Config {
 		Tools:            toolRules(tools),
 		Channels:         r.channels(c.Key("channels")),
 	}
+	r.models(c, config)
+	return config
 }
 
 func roles(admins, c document.Cursor) Roles {
@@ -74,21 +77,6 @@ func people(section document.Cursor) (people [][]record.UserID) {
 		people = append(people, userID.list(c))
 	}
 	return people
-}
-
-func (r *reader) model(c document.Cursor) Model {
-	c.Object("name", "base_url", "api_key", "api", "azure_api_version", "reasoning_effort", "max_tokens", "max_completion_tokens", "timeout")
-	return Model{
-		Name:                r.setting("REPRISE_MODEL", c.Key("name")),
-		BaseURL:             r.setting("OPENAI_BASE_URL", c.Key("base_url")),
-		APIKey:              r.setting("OPENAI_API_KEY", c.Key("api_key")),
-		API:                 document.OneOf(c.Key("api"), "chat", "responses"),
-		AzureAPIVersion:     r.text(c.Key("azure_api_version")),
-		ReasoningEffort:     r.text(c.Key("reasoning_effort")),
-		MaxTokens:           c.Key("max_tokens").Count(),
-		MaxCompletionTokens: c.Key("max_completion_tokens").Count(),
-		Timeout:             c.Key("timeout").Duration(),
-	}
 }
 
 func (r *reader) slack(c document.Cursor) Slack {
@@ -114,9 +102,7 @@ func (r *reader) matrix(c document.Cursor) Matrix {
 		RecoveryKey: r.setting("MATRIX_RECOVERY_KEY", c.Key("recovery_key")),
 	}
 	if rate, _ := r.override("MATRIX_EVENTS_PER_SECOND", c.Key("events_per_second")); rate.Given() {
-		if m.EventsPerSecond, _ = strconv.ParseFloat(rate.Text(), 64); !(m.EventsPerSecond >= 0.001) {
-			rate.Fail("must be a number above zero, such as 0.2")
-		}
+		m.EventsPerSecond = amount(rate)
 	}
 	return m
 }

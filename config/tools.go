@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/reprise/reprise/agent/knowledge"
+
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tools/mcp"
 	"github.com/reprise/reprise/internal/document"
@@ -34,15 +36,21 @@ func safeList(section document.Cursor) (safe map[string][]string) {
 	return safe
 }
 
-func (r *reader) grants(c document.Cursor) (g Grants) {
-	g.Network = c.Key("network").Bool()
-	for _, folder := range c.Key("readable").Items {
-		g.Readable = append(g.Readable, r.folder(folder))
+func (r *reader) grants(c document.Cursor) Grants {
+	return Grants{Network: c.Key("network").Bool(), Readable: r.folders(c.Key("readable")), Writable: r.folders(c.Key("writable"))}
+}
+
+func (r *reader) knowledge(section document.Cursor) (folders []knowledge.Folder) {
+	for _, c := range section.Items {
+		if c.Given() && c.Node.Kind == document.String {
+			folders = append(folders, knowledge.Folder{Path: r.folder(c)})
+		} else if c.Object("path", "channels") && !c.Key("path").Given() {
+			c.Key("path").Fail("is missing; give the folder")
+		} else {
+			folders = append(folders, knowledge.Folder{Path: r.folder(c.Key("path")), Channels: channelID.list(c.Key("channels"))})
+		}
 	}
-	for _, folder := range c.Key("writable").Items {
-		g.Writable = append(g.Writable, r.folder(folder))
-	}
-	return g
+	return folders
 }
 
 func (r *reader) servers(section document.Cursor) map[string]MCPServer {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/reprise/reprise/internal/document"
@@ -90,4 +91,24 @@ func (r *reader) folder(c document.Cursor) string {
 		c.Fail("is not a folder that Reprise can read; correct the path, or make the folder")
 	}
 	return path
+}
+
+// folders reads a list of them, or one.
+func (r *reader) folders(c document.Cursor) (paths []string) {
+	if c.Given() && c.Node.Kind != document.List {
+		return []string{r.folder(c)}
+	}
+	for _, item := range c.Items {
+		paths = append(paths, r.folder(item))
+	}
+	return paths
+}
+
+// amount reads a number above zero, if one is given.
+func amount(c document.Cursor) float64 {
+	n, _ := strconv.ParseFloat(c.Text(), 64)
+	if c.Given() && !(n >= 0.001 && n < 1e15) {
+		c.Fail("must be a number above zero, such as 0.2, with no unit or currency")
+	}
+	return n
 }

@@ -61,6 +61,11 @@ func (r Reader) Calls(ctx context.Context, id record.TaskID, skip int) ([]record
 	return all(ctx, r.q, body[record.Call], `SELECT body FROM calls WHERE task = $1 AND seq > $2 ORDER BY seq`, id, skip)
 }
 
+// TreeCalls returns the calls of a whole tree of tasks, oldest first.
+func (r Reader) TreeCalls(ctx context.Context, id record.ConversationID, root record.TaskID) ([]record.Call, error) {
+	return all(ctx, r.q, body[record.Call], `SELECT body FROM calls WHERE conversation = $1 AND root = $2 ORDER BY id`, id, root)
+}
+
 // CountCalls counts the calls of a whole tree of tasks.
 func (r Reader) CountCalls(ctx context.Context, id record.ConversationID, root record.TaskID) (int, error) {
 	return one(ctx, r.q, value[int], `SELECT COUNT(*) FROM calls WHERE conversation = $1 AND root = $2`, id, root)

@@ -35,14 +35,16 @@ func (tx *Tx) Say(scope record.TaskID, m record.Message) error {
 		m.At = tx.now
 	}
 	c := tx.Edit()
-	c.Said++
+	if c.Said++; m.Summary != nil && scope == "" {
+		c.Compacted = m.Summary.Through
+	}
 	return tx.exec(`INSERT INTO messages (conversation, seq, scope, body) VALUES ($1, $2, $3, $4)`, c.ID, c.Said, scope, asJSON{m})
 }
 
 // Messages returns a transcript, leaving out the conversation's first skip messages.
 func (r Reader) Messages(ctx context.Context, id record.ConversationID, scope record.TaskID, skip int) ([]record.Message, error) {
-	return all(ctx, r.q, body[record.Message], `
-		SELECT body FROM messages WHERE conversation = $1 AND seq > $2 AND scope = $3 ORDER BY seq`, id, skip, scope)
+	return all(ctx, r.q, func(m *record.Message) []any { return []any{asJSON{m}, &m.Seq} }, `
+		SELECT body, seq FROM messages WHERE conversation = $1 AND seq > $2 AND scope = $3 ORDER BY seq`, id, skip, scope)
 }
 
 // ConversationOf returns the conversation of a task.

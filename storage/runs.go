@@ -8,8 +8,8 @@ import (
 )
 
 func (tx *Tx) addRun(t record.Task) error {
-	return tx.exec(`INSERT INTO runs (task, channel, name, code, whole) VALUES ($1, $2, $3, $4, FALSE)`,
-		t.ID, tx.conversation.Channel, t.Run.Name, t.Run.Code)
+	return tx.exec(`INSERT INTO runs (task, channel, name, code, actor, whole) VALUES ($1, $2, $3, $4, $5, FALSE)`,
+		t.ID, tx.conversation.Channel, t.Run.Name, t.Run.Code, t.Actor)
 }
 
 func (tx *Tx) endRun(t record.Task) error {
@@ -50,6 +50,11 @@ func (r Reader) Runs(ctx context.Context, channel record.ChannelID, name string,
 		return all(ctx, r.q, body[record.Task], selectRuns+`ORDER BY r.task DESC LIMIT $2`, channel, limit)
 	}
 	return all(ctx, r.q, body[record.Task], selectRuns+`AND r.name = $2 ORDER BY r.task DESC LIMIT $3`, channel, name, limit)
+}
+
+// RunsFor returns a person's latest runs, in every channel.
+func (r Reader) RunsFor(ctx context.Context, user record.UserID, limit int) ([]record.Task, error) {
+	return all(ctx, r.q, body[record.Task], `SELECT t.body FROM runs r JOIN tasks t ON t.id = r.task WHERE r.actor = $1 ORDER BY r.task DESC LIMIT $2`, user, limit)
 }
 
 // RunByCode returns one of a channel's runs.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -57,6 +59,11 @@ func (tx *Tx) MoveTask(t *record.Task, to record.State) error {
 func (tx *Tx) NextRound(t *record.Task) error {
 	tx.Show(t.SpeechCard())
 	t.Round++
+	return tx.SaveTask(*t)
+}
+
+// SaveTask saves a running task whose state has not changed.
+func (tx *Tx) SaveTask(t record.Task) error {
 	saved, err := tx.t.exec(tx.ctx, updateTask, t.ID, record.Running, record.Running, asJSON{t})
 	if err == nil && !saved {
 		return ErrStale
@@ -97,6 +104,21 @@ func (r Reader) Task(ctx context.Context, id record.TaskID) (record.Task, error)
 // Tasks returns a conversation's tasks, oldest first.
 func (r Reader) Tasks(ctx context.Context, id record.ConversationID) ([]record.Task, error) {
 	return all(ctx, r.q, body[record.Task], `SELECT body FROM tasks WHERE conversation = $1 ORDER BY id`, id)
+}
+
+// Subagents returns those under a root, oldest first.
+func (r Reader) Subagents(ctx context.Context, id record.ConversationID, root record.TaskID) ([]record.Task, error) {
+	later, err := all(ctx, r.q, body[record.Task], `SELECT body FROM tasks WHERE conversation = $1 AND id > $2 ORDER BY id`, id, root)
+	return slices.DeleteFunc(later, func(t record.Task) bool { return t.Root != root }), err
+}
+
+// TaskByTag returns the latest of a conversation's tasks that has a tag or, with no tag, that has made a call.
+func (r Reader) TaskByTag(ctx context.Context, id record.ConversationID, tag string) (record.Task, error) {
+	if tag == "" {
+		return one(ctx, r.q, body[record.Task], `SELECT body FROM tasks WHERE id = (SELECT MAX(root) FROM calls WHERE conversation = $1)`, id)
+	}
+	return one(ctx, r.q, body[record.Task], `
+		SELECT body FROM tasks WHERE conversation = $1 AND SUBSTR(id, LENGTH(id) - 5) = $2 ORDER BY id DESC LIMIT 1`, id, strings.TrimPrefix(tag, "#"))
 }
 
 // OpenTasks returns a conversation's running and waiting tasks, oldest first.

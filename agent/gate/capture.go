@@ -82,7 +82,7 @@ func (p *passage) finish(ctx context.Context, output tool.Output) error {
 			output.Fields, output.Failure = root.JSON(), vault.MaskShort(output.Failure, values)
 		}
 	}
-	finish := p.Finish(p.task, &p.call, output)
+	finish := p.Finish(p.standing.Conversation, p.task, &p.call, output)
 	return p.lease.Write(ctx, func(tx *storage.Tx) error {
 		for _, s := range minted {
 			if err := p.Vault.Store(tx, s); err != nil {

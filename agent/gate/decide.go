@@ -55,7 +55,7 @@ func validate(t *tool.Tool, args tool.Args) error {
 
 // judge gathers the facts that follow from a call's tool and arguments.
 func (g *Gate) judge(standing Standing, t *tool.Tool, args tool.Args) judgement {
-	access := t.Access(tool.Call{Args: withoutCapture(t, args), Workspace: standing.Workspace, Conversation: standing.Conversation})
+	access := t.Access(tool.Call{Args: withoutCapture(t, args), Workspace: g.workspace(standing, t, args), Conversation: standing.Conversation})
 	j := judgement{tool: t, access: access, scripts: access.Scripts}
 	j.facts = policy.Facts{Role: standing.Role, Effect: access.Effect, Caution: access.Caution, Safe: access.Safe}
 	g.Rules[t.Name].Apply(&j.facts, args)
@@ -98,6 +98,10 @@ func (p *passage) decide(ctx context.Context) error {
 
 	p.judgement = p.judge(p.standing, t, p.call.Args)
 	p.facts.Mode, p.facts.Level, p.facts.Offered = p.task.Mode, p.task.Level.AtMost(p.standing.Ceiling), offered
+	// A tool that usually reads can be asked to change things. In chat mode, that takes being chosen for it.
+	if p.task.ReadOnly || p.task.Mode == record.ModeChat && !p.standing.Selection[record.ModeChat].Has(string(name), false) {
+		p.facts.Offered = offered && p.facts.Effect == record.EffectRead
+	}
 	if p.step.Polled && p.facts.Effect != record.EffectRead {
 		p.invalid = errNotPollable
 		return nil

@@ -27,11 +27,14 @@ const parallelReads = 8
 
 // Gate holds what every call is judged by.
 type Gate struct {
-	Rights    Rights
-	Rules     policy.Rules
-	Scrubber  vault.Scrubber
-	Vault     *vault.Vault
-	Private   string // the folder for secrets' files
+	Rights   Rights
+	Rules    policy.Rules
+	Scrubber vault.Scrubber
+	Vault    *vault.Vault
+	Private  string // the folder for secrets' files
+	Threads  string // the folder for conversations' own files
+	// Brief adds to a subagent's instruction the skills that it names, and the given ones.
+	Brief     func(c record.Conversation, instruction string, skills []string) (string, []string)
 	Artifacts artifact.Stores
 	NoModel   bool          // so a plan with an agent step could not run
 	Patience  time.Duration // how long a task waits for a person

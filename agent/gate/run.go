@@ -89,7 +89,7 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 		}()
 	}
 	call := tool.Call{
-		Workspace: p.standing.Workspace, Answers: p.call.Answers, Catalog: p.Plannable(p.standing),
+		Workspace: p.workspace(p.standing, p.tool, p.call.Args), Answers: p.call.Answers, Catalog: p.Plannable(p.standing),
 		Artifacts: p.Artifacts.Of(p.lease.Conversation().Channel), Timeout: p.step.Timeout, Conversation: p.standing.Conversation, Thread: p,
 		Offered: p.standing.Tools.Where(func(t *tool.Tool) bool { return p.task.Tools[t.Name] != "" }),
 	}
@@ -109,9 +109,10 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 
 // Finish scrubs a call's output, and returns the write that ends the call with it.
 // The two are apart so that a large output does not hold up other transactions.
-func (g *Gate) Finish(t record.Task, call *record.Call, output tool.Output) func(*storage.Tx) error {
+func (g *Gate) Finish(in record.ConversationID, t record.Task, call *record.Call, output tool.Output) func(*storage.Tx) error {
 	fields := g.Scrubber.JSON(output.Fields)
-	stored := record.Output{Fields: fields, Excerpt: excerpt(fields)}
+	stored := record.Output{Fields: fields, Excerpt: g.excerpt(in, fields)}
+	glimpse(call, fields)
 	state := record.Done
 	if call.Reason = g.Scrubber.Text(failure(*call, output)); call.Reason != "" {
 		state = record.Failed
@@ -124,6 +125,9 @@ func (g *Gate) Finish(t record.Task, call *record.Call, output tool.Output) func
 	return func(tx *storage.Tx) (err error) {
 		if call.Output, err = tx.AddOutput(stored); err != nil {
 			return err
+		}
+		if call.Tool == record.TodoTool {
+			tx.Show(t.TodoCard())
 		}
 		if artifact.Ref(call.Artifact).Kind() == artifact.Image {
 			tx.Show(call.FileCard())
@@ -169,20 +173,25 @@ func (g *Gate) CutOff(tx *storage.Tx, t record.Task, call *record.Call, cause st
 	return g.ask(tx, t, *call, record.Checkpoint{Kind: record.AskUnknown, Text: call.Reason})
 }
 
-// spawn starts a subagent with its parent's actor, mode and level, and its tools but for the one that spawns.
+// spawn starts a subagent with its parent's actor, mode and level, and its tools but for those that spawn or steer.
 func (p *passage) spawn(tx *storage.Tx, subtask tool.Subtask) error {
 	if err := tx.MoveCall(p.task, &p.call, record.Waiting); err != nil {
 		return err
 	}
 	child := record.Task{
-		Kind: record.Turn, Actor: p.task.Actor, Authors: p.task.Authors, Planned: p.task.Planned, Root: p.task.Root, Parent: p.call.ID,
-		Mode: p.task.Mode, Level: p.task.Level, Tools: maps.Clone(p.task.Tools),
+		Kind: record.Turn, Actor: p.task.Actor, Authors: p.task.Authors, Planned: p.task.Planned, ReadOnly: p.task.ReadOnly, Root: p.task.Root, Parent: p.call.ID,
+		Mode: p.task.Mode, Level: p.task.Level, Model: p.task.Model, Tools: maps.Clone(p.task.Tools),
 	}
-	delete(child.Tools, p.call.Tool)
+	for _, t := range p.standing.Tools {
+		if t.Name == p.call.Tool || t.Modes != nil && t.Name != tool.Search {
+			delete(child.Tools, t.Name)
+		}
+	}
+	instruction, _ := p.Brief(tx.Conversation(), subtask.Instruction, p.task.Skills)
 	if err := tx.AddTask(&child); err != nil {
 		return err
 	}
-	return tx.Say(child.Scope(), record.Message{Text: subtask.Instruction})
+	return tx.Say(child.Scope(), record.Message{Text: instruction})
 }
 
 // offer shows the plan that a tool has returned, and tells the model so.
@@ -201,7 +210,7 @@ func (p *passage) offer(ctx context.Context, normal []byte) error {
 	if err != nil {
 		return err
 	}
-	finish := p.Finish(p.task, &p.call, *shown.Output)
+	finish := p.Finish(p.standing.Conversation, p.task, &p.call, *shown.Output)
 	return p.lease.Write(ctx, func(tx *storage.Tx) error {
 		if err := finish(tx); err != nil {
 			return err

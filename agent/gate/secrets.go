@@ -166,7 +166,7 @@ func (p *passage) requestSecret(ctx context.Context, r tool.SecretRequest) (err 
 	}
 	if p.call.Answers != nil || err == nil && !slices.ContainsFunc(r.For, func(to string) bool { return !slices.Contains(have.For, to) }) {
 		ready, _ := tool.Result(map[string]string{"text": fmt.Sprintf("It is stored. Write {{secret:%s}}; it may go to %s.", r.Label, strings.Join(r.For, ", "))})
-		return p.lease.Write(ctx, p.Finish(p.task, &p.call, *ready.Output))
+		return p.lease.Write(ctx, p.Finish(p.standing.Conversation, p.task, &p.call, *ready.Output))
 	}
 
 	asked := p.task.Actor

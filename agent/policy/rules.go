@@ -43,10 +43,10 @@ func (r Rules) Offered(mode record.Mode, tools tool.Catalog, chosen record.Selec
 		case r.banned(t):
 			return false
 		case t.Modes != nil:
-			return slices.Contains(t.Modes, mode) && chosen.Has(mode, t.Name, true)
+			return slices.Contains(t.Modes, mode) && chosen[mode].Has(string(t.Name), true)
 		}
 		reads := r.Effect(t) == record.EffectRead
-		return chosen.Has(mode, t.Name, reads || mode == record.ModeExecute) && (reads || mode != record.ModePlan)
+		return (t.Name == tool.Knowledge || chosen[mode].Has(string(t.Name), reads || mode == record.ModeExecute)) && (reads || mode != record.ModePlan)
 	})
 }
 

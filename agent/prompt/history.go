@@ -4,43 +4,108 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/reprise/reprise/agent/artifact"
 
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
-// History is the transcript that t sees. Results are rendered from the calls'
-// own rows, right after the message that made them, so none can be missing or stand alone.
-func History(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task, calls []record.Call) ([]model.Message, error) {
-	transcript, err := r.Messages(ctx, c.ID, t.Scope(), c.Forgotten)
+// maxImages is how many of the latest images a model is sent.
+const maxImages = 4
+
+// Entry is a message of a transcript, with any calls that it made.
+type Entry struct {
+	record.Message
+	Made  []record.Call
+	shown []model.Message
+}
+
+// Transcript is what a task sees. Results are rendered from the calls' own rows,
+// within the entry that made them, so none can be missing or stand alone.
+type Transcript []Entry
+
+// Load reads the transcript of t, whose calls these are.
+func Load(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task, calls []record.Call) (Transcript, error) {
+	messages, err := current(ctx, r, c, t)
 	if err != nil {
 		return nil, fmt.Errorf("read the transcript: %w", err)
 	}
 	callsOf := map[record.TaskID][]record.Call{t.ID: calls}
-	var history []model.Message
-	for _, m := range transcript {
-		if !m.FromModel() {
-			history = append(history, Heard(m))
+	transcript := make(Transcript, len(messages))
+	for i, m := range messages {
+		e := &transcript[i]
+		if e.Message = m; !m.FromModel() {
+			e.shown = []model.Message{Heard(m)}
 			continue
 		}
-		if _, known := callsOf[m.Task]; !known {
+		if _, known := callsOf[m.Task]; !known && m.Calls {
 			if callsOf[m.Task], err = r.Calls(ctx, m.Task, 0); err != nil {
 				return nil, err
 			}
 		}
-		round, err := exchange(ctx, r, m, callsOf[m.Task])
+		for _, call := range callsOf[m.Task] {
+			if call.Round == m.Round && m.Calls {
+				e.Made = append(e.Made, call)
+			}
+		}
+		if e.shown, err = exchange(ctx, r, m, e.Made); err != nil {
+			return nil, err
+		}
+	}
+	return transcript, nil
+}
+
+// current is the latest summary, if there is one, and the messages that it does not stand for.
+func current(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task) (messages []record.Message, err error) {
+	if t.Parent == "" {
+		if messages, err = r.Messages(ctx, c.ID, "", max(c.Forgotten, c.Compacted)); err != nil {
+			return nil, err
+		}
+	}
+	if t.Scope() != "" {
+		own, err := r.Messages(ctx, c.ID, t.Scope(), t.Since)
 		if err != nil {
 			return nil, err
 		}
-		history = append(history, round...)
+		messages = append(slices.DeleteFunc(messages, func(m record.Message) bool { return m.Seq > t.Since && m.Summary == nil }), own...)
+	}
+	for _, latest := range slices.Backward(messages) {
+		if latest.Summary != nil {
+			rest := slices.DeleteFunc(messages, func(m record.Message) bool { return m.Summary != nil || m.Seq <= latest.Summary.Through })
+			return slices.Insert(rest, 0, latest), nil
+		}
+	}
+	return messages, nil
+}
+
+// Messages is the transcript as a model is sent it. With no store, it has no images.
+func (t Transcript) Messages(images *artifact.Store) (history []model.Message) {
+	surplus := -maxImages
+	for _, e := range t {
+		surplus += len(e.Images)
+	}
+	for _, e := range t {
+		history = append(history, e.shown...)
+		for _, ref := range e.Images {
+			if surplus--; surplus >= 0 || images == nil {
+				continue
+			}
+			if data, err := images.Read(artifact.Ref(ref)); err == nil { // else only its name is left
+				last := &history[len(history)-1]
+				last.Images = append(last.Images, model.Image{Type: http.DetectContentType(data), Data: data})
+			}
+		}
 	}
 	if n := len(history); n > 0 && history[n-1].Role == model.Assistant {
 		// Someone else was answered while this turn waited.
 		history = append(history, Heard(record.Message{Text: "Go on with the earlier request, whose calls now have results."}))
 	}
-	return history, nil
+	return history
 }
 
 // Heard is a person's message, or a note by Reprise, as the model reads it.
@@ -52,6 +117,9 @@ func Heard(m record.Message) model.Message {
 	if m.Context {
 		label = "context: " + label
 	}
+	if s := m.Summary; s != nil {
+		m.Text = "Earlier messages, summed up:\n" + m.Text + listed("Changes that were made already", s.Changes) + listed("The request in hand", s.Requests)
+	}
 	return model.Message{Role: model.User, Text: "[" + label + "] " + m.Text}
 }
 
@@ -59,9 +127,6 @@ func Heard(m record.Message) model.Message {
 func exchange(ctx context.Context, r storage.Reader, m record.Message, calls []record.Call) ([]model.Message, error) {
 	messages := []model.Message{{Role: model.Assistant, Text: m.Text, Reasoning: m.Reasoning}}
 	for _, call := range calls {
-		if call.Round != m.Round {
-			continue
-		}
 		text := status(call)
 		if call.Output != "" {
 			excerpt, err := r.Excerpt(ctx, call.Output)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reprise/reprise/agent/skills"
+
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
@@ -72,3 +74,17 @@ func Tools(tools tool.Catalog) []model.Tool {
 	}
 	return described
 }
+
+// Skills lists those that a model may load.
+func Skills(list []skills.Skill) string {
+	var lines []string
+	for _, skill := range list {
+		if skill.ModelInvocable {
+			lines = append(lines, skill.Name+": "+strings.Join(strings.Fields(skill.Description), " "))
+		}
+	}
+	return listed("Skills. When one fits, read it with skill_read first", lines)
+}
+
+// Subagent ends the system prompt of one.
+const Subagent = "\n\nYou are a subagent: your reply goes to the assistant that gave you this task, not to people."

@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
@@ -15,13 +14,14 @@ func (e *Engine) end(tx *storage.Tx, t *record.Task, state record.State, last *r
 		return err
 	}
 	if t.Parent == "" {
-		return dequeue(tx)
+		return Dequeue(tx)
 	}
 
 	call, parent, err := callAndTask(tx, t.Parent)
 	if err != nil {
 		return err
 	}
+	call.Took = t.Ended.Sub(t.Started)
 	var words string
 	if last != nil && last.FromModel() {
 		words = last.Text
@@ -33,7 +33,7 @@ func (e *Engine) end(tx *storage.Tx, t *record.Task, state record.State, last *r
 	if state != record.Done {
 		result.Output.Failure = cmp.Or(t.Reason, "The subagent "+string(state)+".")
 	}
-	if err := e.Gate.Finish(parent, &call, *result.Output)(tx); err != nil {
+	if err := e.Gate.Finish(tx.Conversation().ID, parent, &call, *result.Output)(tx); err != nil {
 		return err
 	}
 	return resume(tx, parent)
@@ -56,32 +56,9 @@ func resume(tx *storage.Tx, t record.Task) error {
 	return tx.MoveTask(&t, record.Running)
 }
 
-// InProgress reports whether t is a turn that has begun and that later ones queue behind.
-func InProgress(t record.Task) bool {
-	return t.Kind == record.Turn && t.Parent == "" && t.Queued == nil && t.State.Open()
-}
-
-// dequeue starts the oldest queued turn, if no turn is in progress.
-func dequeue(tx *storage.Tx) error {
-	open, err := tx.OpenTasks(tx.Context(), tx.Conversation().ID)
-	if err != nil || slices.ContainsFunc(open, InProgress) {
-		return err
-	}
-	for _, t := range open {
-		if t.Queued != nil {
-			if err := tx.Say("", *t.Queued); err != nil {
-				return err
-			}
-			t.Queued = nil
-			return tx.MoveTask(&t, record.Running)
-		}
-	}
-	return nil
-}
-
 // Stop ends the open tasks at the top of their trees that match, with their
 // subagents, calls and checkpoints. It returns how many it ended. by is empty
-// when no person stopped them.
+// when no person stopped them. The caller then calls [Dequeue].
 func Stop(tx *storage.Tx, by record.UserID, reason string, match func(record.Task) bool) (int, error) {
 	ctx, id := tx.Context(), tx.Conversation().ID
 	open, err := tx.OpenTasks(ctx, id)
@@ -107,7 +84,7 @@ func Stop(tx *storage.Tx, by record.UserID, reason string, match func(record.Tas
 			return 0, err
 		}
 	}
-	return len(roots), dequeue(tx)
+	return len(roots), nil
 }
 
 // StopCall ends one open call of t.
@@ -140,7 +117,7 @@ func stopOne(tx *storage.Tx, t record.Task, checkpoints []record.Checkpoint) err
 			return err
 		}
 	}
-	if t.Parent == "" && t.Queued == nil {
+	if t.Scope() == "" && t.Queued == nil {
 		// Without this, the next turn would take the request for one that is still open.
 		if err := tx.Say("", record.Message{Text: "That " + string(t.Kind) + " was stopped before it finished."}); err != nil {
 			return err

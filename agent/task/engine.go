@@ -24,13 +24,14 @@ type Driver interface {
 	Next(ctx context.Context, t record.Task, calls []record.Call) (Move, error)
 }
 
-// Move is one round of a task: calls, or its end.
+// Move is one round of a task: calls, or its end. With neither, it only adds its message.
 type Move struct {
 	Message *record.Message
+	Usage   record.Usage
 	Calls   []record.Call
 	Budget  int // if not zero, how many calls the whole tree of tasks may make
 
-	End    record.State // set if there are no calls
+	End    record.State
 	Reason string
 	Report *record.Report
 	Offer  record.CheckpointKind // if set, what to offer once the task has ended
@@ -73,16 +74,26 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 		if closed = append(closed, latest[:n]...); n < len(latest) {
 			err = e.attend(ctx, scene.Scene, &t, latest[n:])
 		} else {
-			var move Move
-			if move, err = driver.Next(ctx, t, closed); err == nil {
-				err = lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, &t, move) })
-			}
+			err = e.move(ctx, lease, driver, &t, closed)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *Engine) move(ctx context.Context, lease *storage.Lease, driver Driver, t *record.Task, calls []record.Call) error {
+	if t.Round > 1 && InProgress(*t) {
+		if err := takeSteers(ctx, lease, t.ID); err != nil {
+			return err
+		}
+	}
+	move, err := driver.Next(ctx, *t, calls)
+	if err != nil {
+		return err
+	}
+	return lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, t, move) })
 }
 
 // attend deals with calls of which the first is open.
@@ -114,6 +125,15 @@ func (e *Engine) commit(tx *storage.Tx, t *record.Task, move Move) error {
 		if err := tx.Say(t.Scope(), *move.Message); err != nil {
 			return err
 		}
+	}
+	if move.Usage != (record.Usage{}) {
+		t.Usage = t.Usage.Plus(move.Usage)
+		if err := tx.Spend(t.Actor, move.Usage); err != nil {
+			return err
+		}
+	}
+	if len(move.Calls) == 0 && move.End == "" {
+		return tx.SaveTask(*t)
 	}
 	if len(move.Calls) > 0 {
 		if err := addCalls(tx, *t, move); err != nil {

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"cmp"
+
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -32,7 +34,7 @@ func Settle(tx *storage.Tx, c record.Checkpoint, d Decision) error {
 	switch {
 	case c.Kind == record.AskUnknown && d.State != record.Done:
 		_, err = Stop(tx, d.By, "A call's outcome is unknown.", func(root record.Task) bool { return root.ID == t.Root })
-		return err
+		return cmp.Or(err, Dequeue(tx))
 	case c.Kind == record.AskUnknown: // the call stays unknown, and is not run again
 	case d.State != record.Done:
 		err = refuse(tx, t, call, d)
@@ -118,5 +120,5 @@ func Dismiss(tx *storage.Tx, person, by record.UserID) error {
 			err = Settle(tx, c, Decision{State: record.Cancelled, By: by, Text: reason})
 		}
 	}
-	return err
+	return cmp.Or(err, Dequeue(tx))
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/agent/plan"
+
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -24,7 +26,9 @@ func park(tx *storage.Tx, t *record.Task, on record.CallID) error {
 	if err != nil || call.State != record.Waiting {
 		return err
 	}
-	t.SetApart()
+	if call.Tool != plan.Delegate { // its row is in the same card
+		t.SetApart()
+	}
 	return tx.MoveTask(t, record.Waiting)
 }
 

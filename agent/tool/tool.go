@@ -176,3 +176,12 @@ func Result[T any](fields T) (Outcome, error) {
 	data, err := json.Marshal(fields)
 	return Outcome{Output: &Output{Fields: data}}, err
 }
+
+// Knowledge is the tool that no selection drops: it is switched off by a setting of its own.
+const Knowledge record.ToolName = "knowledge_search"
+
+// ThreadFolder starts the path of a file that belongs to one conversation: an attachment, or a long output.
+const ThreadFolder = "@thread"
+
+// Search is the tool that loads others on demand.
+const Search record.ToolName = "tool_search"

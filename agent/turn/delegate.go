@@ -19,6 +19,6 @@ func delegateTool() *tool.Tool {
 	}, func(_ context.Context, _ tool.Call, in arguments) (tool.Outcome, error) {
 		return tool.Outcome{Spawn: &tool.Subtask{Instruction: in.Instruction}}, nil
 	})
-	t.Modes = []record.Mode{}
+	t.Modes = record.Modes()
 	return t
 }

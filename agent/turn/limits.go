@@ -11,7 +11,7 @@ import (
 const maxDenials = 3
 
 // limitReached says which limit leaves the turn only its summary, if any does.
-func (d driver) limitReached(ctx context.Context, t record.Task) (string, error) {
+func (d *driver) limitReached(ctx context.Context, t record.Task) (string, error) {
 	if t.Round > d.Rounds {
 		return fmt.Sprintf("This turn has used its %d rounds of tools.", d.Rounds), nil
 	}

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	toolSearch record.ToolName = "tool_search"
-
 	// Past this many configured tools, or this many bytes of them, a model loads them on demand.
 	manyTools     = 30
 	manyToolBytes = 24 << 10
@@ -25,7 +23,9 @@ const (
 )
 
 // Tools returns those that steer a turn.
-func Tools() []*tool.Tool { return []*tool.Tool{offerChangeTool(), delegateTool(), searchTool()} }
+func Tools() []*tool.Tool {
+	return []*tool.Tool{offerChangeTool(), delegateTool(), searchTool(), todoTool()}
+}
 
 func searchTool() *tool.Tool {
 	type arguments struct {
@@ -34,7 +34,7 @@ func searchTool() *tool.Tool {
 	type output struct {
 		Text string `json:"text"`
 	}
-	t := tool.Typed(tool.Spec{Name: toolSearch, Effect: record.EffectRead, Description: "Find and load more tools."},
+	t := tool.Typed(tool.Spec{Name: tool.Search, Effect: record.EffectRead, Description: "Find and load more tools."},
 		func(_ context.Context, call tool.Call, in arguments) (output, error) {
 			var b strings.Builder
 			for _, t := range configured(call.Offered, call.Catalog).Search(in.Query, searchHits) {
@@ -70,7 +70,7 @@ func shown(offered, plannable tool.Catalog, mode record.Mode, calls []record.Cal
 		size += sizeOf(t)
 		servers[cmp.Or(t.Server, "commands")]++
 	}
-	search := offered.Find(toolSearch)
+	search := offered.Find(tool.Search)
 	if search == nil || len(counted) <= manyTools && size <= manyToolBytes {
 		return offered.Where(func(t *tool.Tool) bool { return t != search }), plannable
 	}
@@ -80,7 +80,7 @@ func shown(offered, plannable tool.Catalog, mode record.Mode, calls []record.Cal
 	builtIn := func(t *tool.Tool) bool { return !isConfigured(t) && t != search }
 	tools, room := append(offered.Where(builtIn), &hinted), loadedBytes
 	for _, call := range slices.Backward(calls) {
-		if call.Tool != toolSearch || call.State != record.Done {
+		if call.Tool != tool.Search || call.State != record.Done {
 			continue
 		}
 		for _, t := range searchable.Search(gjson.GetBytes(call.Args, "query").Str, searchHits) {

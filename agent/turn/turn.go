@@ -2,12 +2,15 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/skills"
 
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/model"
@@ -21,37 +24,41 @@ import (
 const NoModel = "No model is configured. Set REPRISE_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for a provider other than OpenAI), " +
 	"then start Reprise again. Plans run without one: !run FILE"
 
-// Model completes one round.
-type Model interface {
-	Complete(ctx context.Context, request model.Request, onText func(soFar string)) (model.Reply, error)
-}
-
 // Turns holds what all turns share.
 type Turns struct {
-	Model  Model // nil if none is configured
-	Gate   *gate.Gate
-	Rounds int // of tool calls, in one turn
-	Calls  int // in one turn, subagents included
+	Models  Models
+	Gate    *gate.Gate
+	Skills  *skills.Library
+	Rounds  int // of tool calls, in one turn
+	Calls   int // in one turn, subagents included
+	Budgets Budgets
 }
 
 // Driver returns the driver of one turn.
-func (ts *Turns) Driver(scene task.Scene) task.Driver { return driver{ts, scene} }
+func (ts *Turns) Driver(scene task.Scene) task.Driver { return &driver{Turns: ts, Scene: scene} }
 
 type driver struct {
 	*Turns
 	task.Scene
 }
 
-func (d driver) Next(ctx context.Context, t record.Task, calls []record.Call) (task.Move, error) {
-	if d.Model == nil {
+func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (task.Move, error) {
+	chosen := d.Models.Pick(t.Model)
+	if chosen == nil {
 		return failure(NoModel), nil
 	}
 	if deniedRounds(calls) >= maxDenials {
 		return failure(fmt.Sprintf("The turn ended after %d denials in a row. Say how to go on.", maxDenials)), nil
 	}
-	request, err := d.request(ctx, t, calls)
+	if spent, err := d.overBudget(ctx, t); spent != "" || err != nil {
+		return failure(spent), err
+	}
+	request, transcript, err := d.request(ctx, t, calls, chosen)
 	if err != nil {
 		return task.Move{}, err
+	}
+	if surplus := transcript.Surplus(chosen.room(request)); len(surplus) > 0 && !t.Aside {
+		return d.compact(ctx, t, chosen, surplus, chosen.room(request)/2)
 	}
 	limit, err := d.limitReached(ctx, t)
 	if err != nil {
@@ -64,32 +71,53 @@ func (d driver) Next(ctx context.Context, t record.Task, calls []record.Call) (t
 		}))
 	}
 
-	reply, caveat, err := d.complete(ctx, t, request)
+	answer, err := d.complete(ctx, t, chosen, request)
 	switch {
 	case ctx.Err() != nil:
 		return task.Move{}, ctx.Err()
+	case isKind(err, model.KindOverflow) && !t.Aside: // the context is smaller than the config says
+		if surplus := transcript.Surplus(transcript.Size() / 2); len(surplus) > 0 {
+			return d.compact(ctx, t, chosen, surplus, transcript.Size()/3)
+		}
+		fallthrough
 	case err != nil:
 		return failure(d.Gate.Scrubber.Text(err.Error())), nil
 	}
+	return d.moveOf(t, calls, answer, limit), nil
+}
 
-	move := task.Move{Message: &record.Message{Task: t.ID, Round: t.Round, Text: reply.Text, Reasoning: reply.Reasoning}}
+func (d *driver) moveOf(t record.Task, calls []record.Call, a answer, limit string) task.Move {
+	move := task.Move{Usage: a.usage, Message: &record.Message{Task: t.ID, Round: t.Round, Text: a.Text, Reasoning: a.Reasoning}}
 	switch {
 	case limit != "":
 		move.End, move.Reason, move.Offer = record.Done, limit, record.AskMore
-	case len(reply.Calls) > 0:
-		move.Calls, move.Budget = toCalls(reply.Calls), d.Calls
-	case strings.TrimSpace(reply.Text) == "" && len(calls) == 0:
-		return failure("The model sent an empty reply. Ask again."), nil
+	case len(a.Calls) > 0:
+		move.Calls, move.Budget, move.Message.Calls = toCalls(a.Calls), d.Calls, true
+	case strings.TrimSpace(a.Text) == "" && len(calls) == 0:
+		return failure("The model sent an empty reply. Ask again.")
 	default:
-		move.End, move.Reason = record.Done, caveat
+		move.End, move.Reason = record.Done, a.caveat
 		if t.Mode == record.ModeChat && slices.ContainsFunc(calls, wantsChange) {
 			move.Offer = record.AskMode
 		}
 	}
-	if t.Parent != "" {
-		move.Offer = "" // a subagent answers to its parent, not to people
+	if t.Scope() != "" {
+		move.Offer = "" // it answers to its parent, or is only being compared
 	}
-	return move, nil
+	return move
+}
+
+// compact puts a summary in place of the start of a transcript. If the model gives none, what code keeps has to do.
+func (d *driver) compact(ctx context.Context, t record.Task, chosen *Named, surplus prompt.Transcript, room int) (task.Move, error) {
+	kept, err := surplus.Keep(ctx, d.Lease.Reader, d.Lease.Conversation().ID, t)
+	if err != nil {
+		return task.Move{}, err
+	}
+	a, err := d.Models.ask(ctx, chosen, surplus.SummaryRequest(max(room, minRoom)), nil)
+	if err != nil && !isKind(err, model.KindOverflow) { // a passing fault must not cost the thread its memory
+		return failure(d.Gate.Scrubber.Text(err.Error())), ctx.Err()
+	}
+	return task.Move{Usage: a.usage, Message: &record.Message{Text: cmp.Or(a.Text, "(They were too long to sum up.)"), Summary: kept}}, nil
 }
 
 // failure ends a turn with a note, or the next one would take its request for one that is still open.
@@ -97,42 +125,57 @@ func failure(reason string) task.Move {
 	return task.Move{End: record.Failed, Reason: reason, Message: &record.Message{Text: "That turn failed. Act on its request only if asked again."}}
 }
 
-func (d driver) request(ctx context.Context, t record.Task, calls []record.Call) (model.Request, error) {
+func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call, chosen *Named) (model.Request, prompt.Transcript, error) {
 	conversation := d.Lease.Conversation()
 	standing, err := d.Gate.Rights.Standing(ctx, conversation, t.Actor)
 	if err != nil {
-		return model.Request{}, err
+		return model.Request{}, nil, err
 	}
 	offered := standing.Tools.Where(func(candidate *tool.Tool) bool { return t.Tools[candidate.Name] == candidate.Digest() })
 	offered, plannable := shown(offered, d.Gate.Plannable(standing), t.Mode, calls)
-	history, err := prompt.History(ctx, d.Lease.Reader, conversation, t, calls)
-	return model.Request{
-		System:   prompt.System(t.Mode, offered, plannable),
-		Messages: history,
-		Tools:    prompt.Tools(offered),
-	}, err
+	system := prompt.System(t.Mode, offered, plannable)
+	if offered.Find("skill_read") != nil {
+		system += prompt.Skills(d.Selected(conversation))
+	}
+	if t.Parent != "" {
+		system += prompt.Subagent
+	}
+	var images *artifact.Store
+	if !chosen.Blind {
+		images = new(d.Gate.Artifacts.Of(conversation.Channel))
+	}
+	transcript, err := prompt.Load(ctx, d.Lease.Reader, conversation, t, calls)
+	return model.Request{System: system, Messages: transcript.Messages(images), Tools: prompt.Tools(offered)}, transcript, err
 }
 
-// complete asks the model, and returns any caveat that the reader should have with its reply.
-func (d driver) complete(ctx context.Context, t record.Task, request model.Request) (reply model.Reply, caveat string, err error) {
+// complete asks the model, and asks again without what it turns out not to take.
+func (d *driver) complete(ctx context.Context, t record.Task, chosen *Named, request model.Request) (answer, error) {
 	var stream func(string)
 	if t.Parent == "" {
 		stream = func(text string) { d.Stream(t, text) }
 	}
+	var caveat string
 	if len(request.Tools) == 0 {
 		caveat = "No tools are available to you here, so nothing was looked up."
 	}
-	reply, err = d.Model.Complete(ctx, request, stream)
-
-	if failed, ok := errors.AsType[*model.Error](err); ok && failed.Kind == model.KindNoTools && t.Mode == record.ModeChat {
+	a, err := d.Models.ask(ctx, chosen, request, stream)
+	if isKind(err, model.KindNoImages) {
+		caveat = "This model cannot see images."
+		for i := range request.Messages {
+			request.Messages[i].Images = nil
+		}
+		a, err = d.Models.ask(ctx, chosen, request, stream)
+	}
+	if isKind(err, model.KindNoTools) && t.Mode == record.ModeChat {
 		caveat = "This model cannot call tools, so nothing was looked up. Plan and Execute modes need one that can."
 		request.System, request.Tools = prompt.System(t.Mode, nil, nil), nil
-		reply, err = d.Model.Complete(ctx, request, stream)
+		a, err = d.Models.ask(ctx, chosen, request, stream)
 	}
-	if reply.Truncated {
+	if a.Truncated {
 		caveat = "The answer stops at the model's length limit."
 	}
-	return reply, caveat, err
+	a.caveat = strings.TrimSpace(a.caveat + " " + caveat)
+	return a, err
 }
 
 func toCalls(requested []model.Call) []record.Call {

@@ -131,6 +131,8 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 			return r.remember(c), nil
 		case rest != "": // "but only on staging" would be lost
 			return r.reply("An approval covers exactly what the card shows, so send "+code("!approve "+c.Code)+" with nothing after it.", ""), nil
+		case c.Kind == record.AskSignature && r.Lease.Conversation().HidePlans:
+			return r.reply("Plan cards are hidden here. `!show plan on` shows what you would sign.", ""), nil
 		case c.Kind == record.AskSignature:
 			return r.sign(ctx, c)
 		}

@@ -169,5 +169,5 @@ func (r *Request) distill(ctx context.Context, name string) (Effect, error) {
 	if err != nil || r.Gate.NoModel {
 		return draft, err
 	}
-	return Then(draft, r.sayIn(record.ModePlan, distill.Request(source))), nil
+	return Then(draft, r.sayIn(record.ModePlan, queueing, distill.Request(source))), nil
 }

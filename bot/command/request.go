@@ -25,6 +25,8 @@ type Request struct {
 
 	Defaults record.Defaults // set if the conversation is about to start with them
 
+	Images []string // artifacts, of those files
+
 	From   record.Away // where the event was, if that is another channel
 	Secret vault.Value // taken out of the event
 	Erased bool        // the message that held it is gone

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/turn"
+
 	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/bot/chat"
@@ -24,13 +27,15 @@ import (
 
 // Commands holds what the handlers share.
 type Commands struct {
-	Gate    *gate.Gate
-	Roles   *roles.Directory
-	Rows    storage.Reader
-	Library library.Library
-	View    view.View
-	Audit   *audit.Log
-	Logins  Logins
+	Gate      *gate.Gate
+	Roles     *roles.Directory
+	Rows      storage.Reader
+	Library   library.Library
+	View      view.View
+	Audit     *audit.Log
+	Turns     *turn.Turns
+	Knowledge *knowledge.Index
+	Logins    Logins
 }
 
 // Effect is the write that carries out a request.
@@ -86,7 +91,17 @@ func table() []command {
 		{"tools", "[words | MODE +name -name* | MODE on|off|reset]", "search the tools, or choose those of a mode", anything, (*Request).tools},
 		{"defaults", "[save|reset]", "show or set how this channel's conversations start", anything, (*Request).defaults},
 		{"login", "SERVER [address]", "authorise an MCP server", anything, (*Request).login},
-		{"stop", "[text]", "stop the work in this thread", anything, (*Request).stop},
+		{"model", "[NAME]", "show or choose the model", anything, (*Request).model},
+		{"compare", "A B text", "have two models answer, and pick one", anything, (*Request).compare},
+		{"skills", "[+name -name | reset]", "list or choose the skills; $name invokes one", anything, (*Request).skills},
+		{"knowledge", "[on | off | add | remove NAME]", "list, switch or change what I can search", anything, (*Request).knowledge},
+		{"show", "[plan|todo] [on|off]", "show or hide the plan and to-do cards", anything, (*Request).showCards},
+		{"output", "[TAG]", "view a turn's calls in full", anything, (*Request).output},
+		{"steer", "text", "have your turn take this in at its next step", anything, (*Request).steer},
+		{"queue", "[text | cancel TAG | clear]", "have a request wait for the turn, or list those that do", anything, (*Request).queue},
+		{"stop", "[text]", "stop the work in this thread, and send the text at once", anything, (*Request).stop},
+		{"usage", "", "show the tokens and cost", anything, (*Request).usage},
+		{"status", "", "show what waits for you, and your latest runs", anything, (*Request).status},
 		{"new", "", "stop, and forget what was said here", anything, (*Request).reset},
 		{"help", "", "show this list", anything, (*Request).help},
 	}

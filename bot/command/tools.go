@@ -41,31 +41,41 @@ func (r *Request) tools(_ context.Context, text string) (Effect, error) {
 		return r.listTools(text), nil
 	}
 	chosen := maps.Collect(maps.All(r.Standing.Selection))
-	for _, entry := range strings.FieldsFunc(strings.NewReplacer("–", "-", "—", "-", "−", "-").Replace(rest), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-		switch entry = strings.Trim(entry, "`'\"‘’“”."); strings.ToLower(entry) {
+	for _, entry := range entries(rest) {
+		switch strings.ToLower(entry) {
 		case "on", "reset":
 			delete(chosen, mode)
 		case "off":
 			chosen[mode] = []string{"-*"}
 		default:
-			if err := r.checkPattern(entry); err != nil {
+			if strings.HasPrefix(entry, "-knowledge") && r.Standing.Tools.Find(tool.Knowledge) != nil {
+				return nil, mistake("Knowledge keeps its tool selected while it is on. `!knowledge off` drops it.", nil)
+			}
+			var err error
+			if chosen[mode], err = withPattern(chosen[mode], entry, r.Standing.Tools.Names()); err != nil {
 				return nil, mistake("Nothing has changed. Write it as in `!tools execute +fs__* -shell`.", err)
 			}
-			chosen[mode] = append(slices.DeleteFunc(slices.Clone(chosen[mode]), func(old string) bool { return old[1:] == entry[1:] }), entry)
 		}
 	}
 	return r.choose(chosen)
 }
 
-func (r *Request) checkPattern(entry string) error {
-	names := r.Standing.Tools.Names()
+// entries splits a list of patterns as people type one.
+func entries(text string) []string {
+	return strings.FieldsFunc(strings.NewReplacer("–", "-", "—", "-", "−", "-").Replace(strings.TrimRight(text, ".")), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(",`'\"‘’“”", r)
+	})
+}
+
+// withPattern adds an entry, which must match one of the names.
+func withPattern[Name ~string](p record.Patterns, entry string, names []Name) (record.Patterns, error) {
 	switch {
 	case len(entry) < 2 || entry[0] != '+' && entry[0] != '-':
-		return fmt.Errorf("%.80q does not start with + or -", entry)
-	case !slices.ContainsFunc(names, func(name record.ToolName) bool { ok, _ := path.Match(entry[1:], string(name)); return ok }):
-		return fmt.Errorf("%.80q matches no tool here%s", entry[1:], suggest.Hint(record.ToolName(entry[1:]), names))
+		return nil, fmt.Errorf("%.80q does not start with + or -", entry)
+	case !slices.ContainsFunc(names, func(name Name) bool { ok, _ := path.Match(entry[1:], string(name)); return ok }):
+		return nil, fmt.Errorf("%.80q matches nothing here%s", entry[1:], suggest.Hint(Name(entry[1:]), names))
 	}
-	return nil
+	return append(slices.DeleteFunc(slices.Clone(p), func(old string) bool { return old[1:] == entry[1:] }), entry), nil
 }
 
 func (r *Request) choose(chosen record.Selection) (Effect, error) {
@@ -81,11 +91,15 @@ func (r *Request) choose(chosen record.Selection) (Effect, error) {
 		offered := r.Gate.Offered(standing, mode).Where(func(t *tool.Tool) bool { return t.Modes == nil })
 		counts = append(counts, fmt.Sprintf("%d in `%s`", len(offered), mode))
 	}
+	text := "Tools: " + strings.Join(counts, ", ") + "."
+	if r.Standing.Tools.Find(tool.Knowledge) != nil {
+		text += " `knowledge_search` stays until `!knowledge off`."
+	}
 	encoded, err := json.Marshal(chosen)
 	return Then(func(tx *storage.Tx) error {
 		tx.Edit().Tools = chosen
 		return tx.Audit(record.Entry{Kind: record.EntrySetting, By: r.Event.Author, Args: encoded, Reason: "Chose the tools."})
-	}, r.confirm("Tools: "+strings.Join(counts, ", ")+".")), err
+	}, r.confirm(text)), err
 }
 
 func describeSelection(s record.Selection) (text string) {

@@ -18,104 +18,161 @@ import (
 // maxQueued is how many requests may wait behind a turn.
 const maxQueued = 20
 
+// timing says what a request does about a turn that is under way.
+type timing int
+
+const (
+	naturally timing = iota // it steers its author's own turn, and otherwise queues
+	queueing
+	steering
+)
+
 // Say handles words that are not a command.
-func (r *Request) Say(text string) Effect { return r.sayIn("", text) }
+func (r *Request) Say(text string) Effect { return r.sayIn("", naturally, text) }
 
 // sayIn starts a turn in the given mode, or with none in the conversation's.
-func (r *Request) sayIn(mode record.Mode, text string) Effect {
+func (r *Request) sayIn(mode record.Mode, when timing, text string) Effect {
 	if r.Standing.Role < record.Member {
 		return r.turnAway()
 	}
 	return func(tx *storage.Tx) error {
-		c := tx.Edit()
-		c.Hear(record.Speaker{User: r.Event.Author})
-		mode = cmp.Or(mode, c.Mode)
-		offered := r.Gate.Offered(r.Standing, mode)
-		if !slices.ContainsFunc(offered, func(t *tool.Tool) bool { return t.Modes == nil }) {
-			offered = nil
-		}
-		if len(offered) == 0 && mode != record.ModeChat {
-			r.tell(tx, fmt.Sprintf("No tools are available to you here, so %s mode can do nothing. "+
-				"Use `!chat`, or ask an admin to list this channel under `channels` in reprise.yaml.", mode), "")
+		turn, message := r.draft(tx, cmp.Or(mode, tx.Conversation().Mode), text)
+		if len(turn.Tools) == 0 && turn.Mode != record.ModeChat {
+			r.tell(tx, fmt.Sprintf("No tools are available to you here, so %s mode can do nothing. `!tools` says why, and `!chat` needs none.", turn.Mode), "")
 			return nil
 		}
-		words := cmp.Or(strings.TrimSpace(text+"\n\n"+r.Event.Attached), "(a mention with no text)")
-		message := record.Message{At: tx.Now(), Author: r.Event.Author, Name: r.Name, Text: words}
-		turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: mode, Level: c.Level, Tools: offered.Pins()}
 		r.open(tx)
-		return r.place(tx, turn, message)
+		return r.place(tx, turn, message, when)
 	}
 }
 
-func start(tx *storage.Tx, turn record.Task, message record.Message) error {
-	if err := tx.Say("", message); err != nil {
-		return err
+// draft makes a turn and its request.
+func (r *Request) draft(tx *storage.Tx, mode record.Mode, text string) (record.Task, record.Message) {
+	c := tx.Edit()
+	c.Hear(record.Speaker{User: r.Event.Author})
+	offered := r.Gate.Offered(r.Standing, mode)
+	if !slices.ContainsFunc(offered, func(t *tool.Tool) bool { return t.Modes == nil }) {
+		offered = nil
 	}
-	return tx.AddTask(&turn)
+	turn := record.Task{Kind: record.Turn, Actor: r.Event.Author, Mode: mode, Level: c.Level, Model: c.Model, Tools: offered.Pins()}
+	text, turn.Skills = r.Turns.Brief(*c, text, nil)
+	words := cmp.Or(strings.TrimSpace(text+"\n\n"+r.Event.Attached), "(a mention with no text)")
+	return turn, record.Message{At: tx.Now(), Author: r.Event.Author, Name: r.Name, Text: words, Images: r.Images}
+}
+
+// readOnly leaves a turn nothing but reads.
+func (r *Request) readOnly(turn *record.Task) {
+	turn.Mode, turn.Level = record.ModeChat, record.LevelManual
+	turn.Tools = r.Gate.Offered(r.Standing, record.ModeChat).Where(func(t *tool.Tool) bool {
+		return t.Name == tool.Search || t.Modes == nil && r.Gate.Rules.Effect(t) == record.EffectRead
+	}).Pins()
+	turn.ReadOnly = true
 }
 
 // place fits a request in with what is under way.
-func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message) error {
-	open, err := tx.OpenTasks(tx.Context(), tx.Conversation().ID)
+func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message, when timing) error {
+	state, err := survey(tx, turn.Actor)
 	if err != nil {
 		return err
 	}
-	if len(open) == 0 {
-		return start(tx, turn, message)
+	if len(state.waits) > 0 && when == naturally {
+		announce(tx, "Words decide nothing. Use the buttons, or type the command:\n"+waiting(state.waits))
 	}
-	waits, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
-	if err != nil {
-		return err
-	}
-	waits = slices.DeleteFunc(waits, func(c record.Checkpoint) bool { return c.Call == "" })
-	if len(waits) > 0 {
-		announce(tx, "Words decide nothing. Use the buttons, or type the command:\n"+waiting(waits))
-	}
-
-	state := survey(open, waits)
-	switch {
-	case state.working && state.queued >= maxQueued:
-		r.tell(tx, fmt.Sprintf("%d requests are queued already. Send this again when they are done, or `!stop` them.", maxQueued), "")
-		return nil
-	case state.working:
+	// An unknown outcome calls for a look before anyone goes on.
+	looks := !state.working && when == naturally && slices.ContainsFunc(state.waits, func(c record.Checkpoint) bool { return c.Kind == record.AskUnknown })
+	switch own := state.own; {
+	case when == steering && own.ID == "" && (state.working || state.held):
+		return r.reply("Only whoever asked for a turn can steer it. `!queue` has your request wait, and `!stop` ends the turn.", "")(tx)
+	case own.ID != "" && !looks && (when == steering || when == naturally && (own.Mode == turn.Mode || own.ReadOnly)):
+		turn.Queued, turn.Steers = &message, own.ID
+	case state.working, state.held && (when == queueing || own.ID != "" && !looks || state.behind):
 		turn.Queued = &message
-		return tx.AddTask(&turn)
-	case slices.Contains(state.held, turn.Actor) && waits[0].Kind != record.AskUnknown: // that one calls for a look
-		return tx.Say("", message) // their own turn reads it when it goes on
-	case len(state.held) > 0:
-		// Nothing may change under the feet of the turn that waits.
-		turn.Mode, turn.Level = record.ModeChat, record.LevelManual
-		turn.Tools = r.Gate.Offered(r.Standing, record.ModePlan).Where(func(t *tool.Tool) bool { return t.Modes == nil }).Pins()
+	case state.held: // nothing may change under the feet of the turn that waits
+		r.readOnly(&turn)
 	}
-	return start(tx, turn, message)
+	switch {
+	case turn.Queued == nil:
+		err = tx.Say("", message)
+	case state.queued >= maxQueued:
+		return r.reply(fmt.Sprintf("%d requests are queued already. Send this again when they are done, or `!queue clear` them.", maxQueued), "")(tx)
+	}
+	if err := cmp.Or(err, tx.AddTask(&turn)); err != nil || turn.Queued == nil {
+		return err
+	}
+	receipt := turn.ActivityCard()
+	receipt.Urgent = true
+	tx.Show(receipt)
+	return nil
 }
 
-// turns sums up a conversation's open turns.
+// turns sums up a conversation's open turns, for one person.
 type turns struct {
-	working bool
-	held    []record.UserID // the actors of those that wait for a person
+	waits   []record.Checkpoint
+	working bool        // a turn is
+	held    bool        // a turn waits for a person
+	own     record.Task // their latest in progress, if any
 	queued  int
+	behind  bool // one of those is theirs
 }
 
-func survey(open []record.Task, waits []record.Checkpoint) (s turns) {
+func survey(tx *storage.Tx, person record.UserID) (s turns, err error) {
+	open, err := tx.OpenTasks(tx.Context(), tx.Conversation().ID)
+	if err != nil || len(open) == 0 {
+		return s, err
+	}
+	s.waits, err = tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
+	s.waits = slices.DeleteFunc(s.waits, func(c record.Checkpoint) bool { return c.Call == "" })
 	held := map[record.TaskID]bool{}
 	for _, t := range open {
-		if slices.ContainsFunc(waits, func(c record.Checkpoint) bool { return c.Task == t.ID }) {
-			held[t.Root] = true
-		}
+		held[t.Root] = held[t.Root] || slices.ContainsFunc(s.waits, func(c record.Checkpoint) bool { return c.Task == t.ID })
 	}
 	for _, t := range open {
-		switch {
-		case t.Queued != nil:
-			s.queued++
-		case !task.InProgress(t):
-		case held[t.ID]:
-			s.held = append(s.held, t.Actor)
-		default:
-			s.working = true
+		if t.Queued != nil {
+			s.queued, s.behind = s.queued+1, s.behind || t.Actor == person && t.Steers == ""
+		}
+		if task.InProgress(t) {
+			if s.held, s.working = s.held || held[t.ID], s.working || !held[t.ID]; t.Actor == person {
+				s.own = t
+			}
 		}
 	}
-	return s
+	return s, err
+}
+
+func (r *Request) steer(_ context.Context, text string) (Effect, error) {
+	if text == "" && len(r.Files) == 0 {
+		return nil, mistake("Say what the turn should take in: `!steer use the staging cluster`.", nil)
+	}
+	return r.sayIn("", steering, text), nil
+}
+
+func (r *Request) queue(ctx context.Context, text string) (Effect, error) {
+	verb, tag := cutWord(choice[string](text))
+	if text != "" && (verb != "cancel" || !callTag.MatchString(tag)) && (verb != "clear" || tag != "") {
+		return r.sayIn("", queueing, text), nil
+	}
+	open, err := r.Rows.OpenTasks(ctx, r.Lease.Conversation().ID)
+	rows := [][]string{{"Tag", "From", "Request"}}
+	for _, t := range open {
+		if t.Queued != nil {
+			rows = append(rows, []string{t.Tag(), r.name(ctx, t.Actor), fmt.Sprintf("%.100s", t.Queued.Text)})
+		}
+	}
+	switch {
+	case len(rows) == 1:
+		return r.reply("Nothing is queued. A request that has started takes `!stop`.", ""), err
+	case text == "":
+		return r.present(record.Notice{Markdown: "These wait, in order. `!queue cancel TAG` drops one.", Table: rows}), err
+	}
+	return func(tx *storage.Tx) error {
+		cancelled, err := task.Stop(tx, r.Event.Author, "", func(t record.Task) bool {
+			return t.Queued != nil && (tag == "" || t.Tag() == tag) && (t.Actor == r.Event.Author || r.Standing.Role >= record.Approver)
+		})
+		if cancelled == 0 {
+			r.tell(tx, "No such request of yours is queued. One that has started takes `!stop`.", "")
+		}
+		return err
+	}, err
 }
 
 var callTag = regexp.MustCompile(`^#[0-9a-f]{6}$`)
@@ -139,26 +196,26 @@ func (r *Request) stop(_ context.Context, text string) (Effect, error) {
 		return r.stopCall(tag), nil
 	}
 	return func(tx *storage.Tx) error {
-		stopped, err := r.stopAll(tx)
+		stopped, err := task.Stop(tx, r.Event.Author, "", func(t record.Task) bool { return t.Queued == nil })
 		switch {
 		case err != nil:
 			return err
-		case text != "":
-			return r.Say(text)(tx)
+		case text != "": // ahead of the queue, and after any steer that the author had pending
+			return Then(r.takePending, r.Say(text))(tx)
 		case stopped == 0:
 			r.tell(tx, "Nothing is running here.", "")
 		}
-		return nil
+		return task.Dequeue(tx)
 	}, nil
 }
 
-func (r *Request) stopAll(tx *storage.Tx) (int, error) {
-	return task.Stop(tx, r.Event.Author, "", func(record.Task) bool { return true })
+func (r *Request) takePending(tx *storage.Tx) error {
+	return task.Absorb(tx, func(t record.Task) bool { return t.Steers != "" && t.Actor == r.Event.Author })
 }
 
 func (r *Request) reset(_ context.Context, text string) (Effect, error) {
 	return func(tx *storage.Tx) error {
-		if _, err := r.stopAll(tx); err != nil {
+		if _, err := task.Stop(tx, r.Event.Author, "", func(record.Task) bool { return true }); err != nil {
 			return err
 		}
 		offers, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)

@@ -157,4 +157,7 @@ func (in *Inbox) Announce(ctx context.Context, channel record.ChannelID, key str
 }
 
 // Status implements [chat.Inbox].
-func (in *Inbox) Status(context.Context, chat.UserID) (chat.Card, error) { return chat.Card{}, nil }
+func (in *Inbox) Status(ctx context.Context, user chat.UserID) (chat.Card, error) {
+	notices, err := in.Commands.Status(ctx, user, user.Platform().Channel("home"), true)
+	return in.Commands.View.Notices(notices), err
+}

@@ -127,7 +127,8 @@ func (r Router) prepare(ctx context.Context, it item) (*command.Request, []comma
 		return request, effects, nil
 	}
 	request.Files = r.download(ctx, e)
-	request.Event.Attached += describe(request.Files)
+	about, images := r.keep(request.Files)
+	request.Event.Attached, request.Images = e.Attached+about, images
 	if c.Engaged() {
 		return request, effects, nil
 	}
@@ -159,6 +160,10 @@ func (r Router) engage(ctx context.Context, e chat.Event, d record.Defaults) ([]
 	if err != nil {
 		return nil, err
 	}
+	for i, room := len(history)-1, maxFiles; i >= 0; i-- { // only the latest files are fetched
+		history[i].Files = history[i].Files[:min(len(history[i].Files), room)]
+		room -= len(history[i].Files)
+	}
 	for _, earlier := range history {
 		scrub(r.Commands.Gate.Scrubber, &earlier)
 		effects = append(effects, r.context(ctx, earlier))
@@ -169,9 +174,8 @@ func (r Router) engage(ctx context.Context, e chat.Event, d record.Defaults) ([]
 // context adds words that were not addressed to the bot to the transcript.
 func (r Router) context(ctx context.Context, e chat.Event) command.Effect {
 	m := record.Message{Author: e.Author, Name: "a bot", Text: strings.TrimSpace(e.Text + "\n\n" + e.Attached), Context: true}
-	for _, file := range e.Files {
-		m.Text = strings.TrimSpace(fmt.Sprintf("%s\n\nFile %q, not read.", m.Text, r.Commands.Gate.Scrubber.Text(file.Name)))
-	}
+	about, images := r.keep(r.download(ctx, e))
+	m.Text, m.Images = strings.TrimSpace(m.Text+about), images
 	if e.Unreadable {
 		m.Text = "(a message that could not be decrypted)"
 	}

@@ -28,6 +28,7 @@ type Toolbox func(context.Context, Reach) (tool.Catalog, []error)
 // Reach is what one person is offered in one channel.
 type Reach struct {
 	Workspace bool
+	Knowledge record.ChannelID // whose; empty if it is off
 	// Covers reports whether that includes something which is configured for the named channels.
 	Covers func(named []record.ChannelID) bool
 }

@@ -27,7 +27,11 @@ func (d *Directory) Standing(ctx context.Context, c record.Conversation, user re
 	s.Workspace = d.workspace(c.Channel, s.Role)
 	s.Selection = c.Tools
 	s.Conversation, s.Covers = c.ID, func(named []record.ChannelID) bool { return d.reaches(c.Channel, s.Role, named) }
-	s.Tools, s.Problems = d.Tools(ctx, Reach{Workspace: s.Workspace.Dir != "", Covers: s.Covers})
+	reach := Reach{Workspace: s.Workspace.Dir != "", Covers: s.Covers}
+	if !c.NoKnowledge {
+		reach.Knowledge = c.Channel
+	}
+	s.Tools, s.Problems = d.Tools(ctx, reach)
 	return s, nil
 }
 

@@ -37,6 +37,10 @@ func (s scene) offer(ctx context.Context, c record.Checkpoint) (card chat.Card, 
 		card.Blocks = append(card.Blocks, s.standing(c))
 		return card, nil
 	}
+	if s.conversation.HidePlans { // what is not shown cannot be signed
+		card.Buttons = append(card.Buttons, button("Show", chat.Neutral, "show", "plan on"))
+		return card, nil
+	}
 	for _, text := range []string{c.Text, p.Description} {
 		if text != "" {
 			card.Blocks = append(card.Blocks, chat.Paragraph{Text: plain(text)})

@@ -45,6 +45,8 @@ func (v View) Render(ctx context.Context, c record.Conversation, card record.Car
 		} else if err == nil {
 			shown = s.reminder(c)
 		}
+	case record.CardTodo:
+		shown, err = s.todo(ctx, card)
 	case record.CardNotice:
 		shown = s.notice(card.Notice)
 	case record.CardFile:
@@ -64,6 +66,14 @@ func (v View) Render(ctx context.Context, c record.Conversation, card record.Car
 		shown.Summary = summary(shown.Blocks)
 	}
 	return shown, nil
+}
+
+// Notices is a card of several, with no buttons.
+func (v View) Notices(notices []record.Notice) (card chat.Card) {
+	for _, n := range notices {
+		card.Blocks = append(card.Blocks, scene{}.notice(n).Blocks...)
+	}
+	return card
 }
 
 // Unsent stands in for a file that the platform would not take.
@@ -88,7 +98,7 @@ func (s scene) notice(n record.Notice) (card chat.Card) {
 	if n.Detail != "" {
 		card.Blocks = append(card.Blocks, chat.Code{Language: n.Language, Source: n.Detail})
 	}
-	if n.Table != nil {
+	if len(n.Table) > 1 {
 		card.Blocks = append(card.Blocks, grid(n.Table[0], n.Table[1:]))
 	}
 	for _, a := range n.Actions {

@@ -34,10 +34,10 @@ func (chatCommand) Run(ctx context.Context, g globals) error {
 	thread := chat.Thread{Channel: l.channel, Root: chat.MessageID(seat)}
 	terminal := console.New(console.Config{In: os.Stdin, Out: os.Stdout, User: l.user, Thread: thread, Downloads: l.downloads(), Session: chatSession{l, thread}})
 	inbox := l.Attach(seat, terminal)
-	if l.Model == nil {
+	if len(l.Models) == 0 {
 		fmt.Fprintln(os.Stderr, turn.NoModel)
 	}
-	return l.run(ctx, l.Store.RunTimers, func(ctx context.Context) error { return terminal.Listen(ctx, inbox) })
+	return l.run(ctx, l.Store.RunTimers, l.Knowledge.Run, func(ctx context.Context) error { return terminal.Listen(ctx, inbox) })
 }
 
 // takeSeat finds the first conversation of this folder that no other terminal has open.

@@ -32,7 +32,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return errors.Join(invalid(err), a.Store.Close())
 	}
-	if a.Model == nil {
+	if len(a.Models) == 0 {
 		log.Warn(turn.NoModel)
 	}
 	if len(c.Admins)+len(c.Approvers) == 0 {
@@ -46,7 +46,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 		return errors.Join(err, a.Store.Close())
 	}
 
-	work := []func(context.Context) error{a.Store.RunTimers}
+	work := []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run}
 	for _, platform := range platforms {
 		inbox := a.Attach(record.Home(platform.Name()), platform)
 		work = append(work, func(ctx context.Context) error { return platform.Listen(ctx, inbox) })

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/skills"
+
 	"github.com/reprise/reprise/agent/confine"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/tools/ask"
@@ -31,8 +34,10 @@ import (
 
 // toolbox is every tool that the config enables.
 type toolbox struct {
-	config *config.Config
-	vault  serverVault
+	config    *config.Config
+	vault     serverVault
+	skills    *skills.Library
+	knowledge *knowledge.Index // set once the database is open
 
 	general     tool.Catalog // offered along with any other
 	inWorkspace tool.Catalog
@@ -47,11 +52,14 @@ type toolbox struct {
 }
 
 func newToolbox(c *config.Config, log *slog.Logger) (*toolbox, error) {
-	t := &toolbox{config: c}
+	t := &toolbox{config: c, skills: skills.Load(c.Skills)}
 	if c.ToolsOff {
 		return t, nil
 	}
 	t.general = slices.Concat(data.Tools(), ask.Tools(), turn.Tools(), tool.Catalog{submit.Tool()})
+	if len(c.Skills) > 0 {
+		t.general = append(t.general, t.skills.Tool())
+	}
 	t.inWorkspace = append(files.Tools(), data.TableRead())
 	t.addShell()
 	if err := errors.Join(t.addNetwork(log), t.addCommands(), t.addDatabases(), t.addServers(log)); err != nil {
@@ -128,7 +136,7 @@ func (t *toolbox) addServers(log *slog.Logger) error {
 
 // checkNames refuses a command that hides a built-in tool, and a rule that would guard nothing.
 func (t *toolbox) checkNames() error {
-	known := slices.Concat(t.general.Names(), t.inWorkspace.Names(), t.onNetwork.Names(), []record.ToolName{"shell", "sql_query", "sql_execute"})
+	known := slices.Concat(t.general.Names(), t.inWorkspace.Names(), t.onNetwork.Names(), []record.ToolName{"shell", "sql_query", "sql_execute", "skill_read", tool.Knowledge})
 	for _, name := range t.commands.Names() {
 		if slices.Contains(known, name) || strings.Contains(string(name), "__") {
 			return fmt.Errorf("commands.%s has the name of another tool; rename it", name)
@@ -162,8 +170,11 @@ func (t *toolbox) catalog(ctx context.Context, reach roles.Reach) (tools tool.Ca
 			tools = append(tools, command)
 		}
 	}
-	if reach.Workspace {
-		tools = append(tools, t.inWorkspace...)
+	if scope := (knowledge.Scope{Channel: reach.Knowledge, Covers: reach.Covers}); scope.Channel != "" && t.knowledge.Has(ctx, scope) {
+		tools = append(tools, t.knowledge.Tool(scope))
+	}
+	if reach.Workspace || len(tools) > 0 { // with no workspace, the reads still see the conversation's own files
+		tools = append(tools, t.inWorkspace.Where(func(other *tool.Tool) bool { return reach.Workspace || other.Effect == record.EffectRead })...)
 	}
 	if reach.Covers(nil) { // http.allow opens inner hosts
 		tools = append(tools, t.onNetwork...)

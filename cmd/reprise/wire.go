@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/turn"
+
 	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/policy"
@@ -36,18 +39,13 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 	if err != nil {
 		return nil, invalid(err)
 	}
-	parts := bot.Parts{Config: c, Tools: tools.catalog, Scrubber: vault.NewScrubber(secrets(c)...), Log: log}
+	parts := bot.Parts{Config: c, Tools: tools.catalog, Scrubber: vault.NewScrubber(secrets(c)...), Skills: tools.skills, Log: log}
 	if parts.Rules, err = rules(c); err != nil {
 		return nil, invalid(err)
 	}
-	if m := c.Model; m.Name != "" {
-		parts.Model, err = model.New(model.Config{
-			BaseURL: m.BaseURL, APIKey: m.APIKey, Name: m.Name, API: model.API(m.API), AzureAPIVersion: m.AzureAPIVersion,
-			ReasoningEffort: m.ReasoningEffort, MaxTokens: m.MaxTokens, MaxCompletionTokens: m.MaxCompletionTokens, Timeout: m.Timeout,
-		})
-		if err != nil {
-			return nil, invalid(err)
-		}
+	var embedder knowledge.Embedder
+	if parts.Models, embedder, err = models(c); err != nil {
+		return nil, invalid(err)
 	}
 	if parts.Store, err = storage.Open(ctx, storage.Config{Dir: roles.StateDir(c), URL: c.DatabaseURL, Log: log}); err != nil {
 		return nil, err
@@ -62,8 +60,37 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 	if tools.vault.Vault = parts.Vault; tools.servers != nil {
 		parts.Logins = tools.servers
 	}
+	parts.Knowledge = knowledge.New(parts.Store, c.Knowledge, embedder, parts.Scrubber.Text, log)
+	tools.knowledge = parts.Knowledge
 	parts.Audit = audit.New(parts.Store, roles.StateDir(c), log)
 	return &app{bot.New(parts), tools}, nil
+}
+
+func models(c *config.Config) (named turn.Models, embedder knowledge.Embedder, err error) {
+	connect := func(m config.Model) (*model.Client, error) {
+		return model.New(model.Config{
+			BaseURL: m.BaseURL, APIKey: m.APIKey, Name: m.Name, API: model.API(m.API), AzureAPIVersion: m.AzureAPIVersion,
+			ReasoningEffort: m.ReasoningEffort, MaxTokens: m.MaxTokens, MaxCompletionTokens: m.MaxCompletionTokens, Timeout: m.Timeout,
+		})
+	}
+	if c.Embedding.Name != "" {
+		if embedder, err = connect(c.Embedding); err != nil {
+			return nil, nil, fmt.Errorf("embedding_model: %w", err)
+		}
+	}
+	all := maps.Collect(maps.All(c.Models))
+	if c.Model.Name != "" {
+		all[turn.Default] = c.Model
+	}
+	named = turn.Models{}
+	for name, m := range all {
+		client, err := connect(m)
+		if err != nil {
+			return nil, nil, fmt.Errorf("the model %s: %w", name, err)
+		}
+		named[name] = &turn.Named{Model: client, Name: m.Name, Context: m.Context, Blind: m.Blind, Fallback: m.Fallback, Price: m.Price}
+	}
+	return named, embedder, nil
 }
 
 func keyFile(c *config.Config) string { return filepath.Join(roles.StateDir(c), "master.key") }
@@ -98,6 +125,9 @@ func secrets(c *config.Config) []string {
 	values := []string{
 		c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL),
 		c.Matrix.Password, c.Matrix.AccessToken, c.Matrix.RecoveryKey, c.MasterKey,
+	}
+	for _, m := range append(slices.Collect(maps.Values(c.Models)), c.Embedding) {
+		values = append(values, m.APIKey)
 	}
 	for _, database := range c.Databases {
 		values = append(values, password(database.URL))

@@ -13,6 +13,7 @@ const (
 	CardActivity   CardKind = "activity"   // a task and its calls
 	CardReply      CardKind = "reply"      // the model's words in one round; see [Task.Apart]
 	CardCheckpoint CardKind = "checkpoint" // a checkpoint
+	CardTodo       CardKind = "todo"       // a turn's latest list
 	CardReminder   CardKind = "reminder"   // that a checkpoint will expire
 	CardSecret     CardKind = "secret"     // the private half of a request for a secret
 	CardFile       CardKind = "file"       // an artifact
@@ -74,6 +75,14 @@ type File struct {
 // ActivityCard is the card that shows the task's calls.
 func (t Task) ActivityCard() Card {
 	return Card{ID: CardID(t.Root), Kind: CardActivity, Task: t.Root}
+}
+
+// TodoTool is the tool whose latest arguments a [Task.TodoCard] shows.
+const TodoTool ToolName = "todo_write"
+
+// TodoCard is the card that shows the turn's list of things to do.
+func (t Task) TodoCard() Card {
+	return Card{ID: CardID(t.Root + "-todo"), Kind: CardTodo, Task: t.Root}
 }
 
 // SpeechCard is the card that shows the model's words in the round in hand.

@@ -30,6 +30,15 @@ type Task struct {
 	Level Level               `json:"level"`
 	Tools map[ToolName]Digest `json:"tools,omitempty"`
 
+	Model    string   `json:"model,omitempty"`
+	Skills   []string `json:"skills,omitempty"`    // those that its request invoked
+	ReadOnly bool     `json:"read_only,omitempty"` // nothing else runs, as in plan mode
+	// Aside marks one of two answers that are compared. It reads the conversation, and adds nothing to it.
+	Aside bool   `json:"aside,omitempty"`
+	Pair  string `json:"pair,omitempty"` // the same for both
+	// Steers is the turn that takes this queued request in at its next step, if it gets that far.
+	Steers TaskID `json:"steers,omitempty"`
+
 	// Queued holds a turn's request until the turns before it have ended.
 	Queued *Message `json:"queued,omitempty"`
 	// Signature is the checkpoint at which a run's plan was signed.
@@ -38,6 +47,7 @@ type Task struct {
 	Planned   bool         `json:"planned,omitempty"` // it is a run, or works for one
 	Run       *Replay      `json:"run,omitempty"`
 
+	Usage   Usage     `json:"usage,omitzero"` // its own, without its subagents'
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
 	Due     time.Time `json:"due,omitzero"` // when it goes on, if it waits for a time
@@ -81,9 +91,9 @@ type Report struct {
 }
 
 // Scope is the transcript that the task reads and writes: its own for a
-// subagent, and otherwise the conversation's, which is "".
+// subagent or an aside, and otherwise the conversation's, which is "".
 func (t Task) Scope() TaskID {
-	if t.Parent != "" {
+	if t.Parent != "" || t.Aside {
 		return t.ID
 	}
 	return ""
@@ -119,12 +129,19 @@ type Call struct {
 	Took     time.Duration `json:"took,omitempty"`
 	Output   Digest        `json:"output,omitempty"`
 	Artifact string        `json:"artifact,omitempty"` // the table or image in its output
+	Gist     string        `json:"gist,omitempty"`     // the start of its output
+	Diff     string        `json:"diff,omitempty"`     // the start of its change to a file
 	Reason   string        `json:"reason,omitempty"`   // why it is in its state
 	By       UserID        `json:"by,omitempty"`       // who denied or stopped it
 }
 
 // Tag is the short name by which people point at the call.
-func (c Call) Tag() string { return "#" + string(c.ID[len(c.ID)-6:]) }
+func (c Call) Tag() string { return tag(c.ID) }
+
+// Tag is the short name by which people point at the task.
+func (t Task) Tag() string { return tag(t.ID) }
+
+func tag[ID ~string](id ID) string { return "#" + string(id[len(id)-6:]) }
 
 // Occurrence places a call within its plan, and holds what the plan asks of it.
 type Occurrence struct {
@@ -166,4 +183,15 @@ type Output struct {
 	// Excerpt is the output as text, clipped for the model. It is stored so that
 	// a prompt neither loads whole outputs nor changes between rounds.
 	Excerpt string
+}
+
+// Usage is what models were asked for.
+type Usage struct {
+	Input, Output int64   // tokens
+	Cost          float64 // in the currency of the config's prices
+}
+
+// Plus is the sum of two.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.Cost + v.Cost}
 }
