@@ -75,6 +75,8 @@ type (
 	CheckpointID string
 	// CardID names a [Card] within its conversation.
 	CardID string
+	// ScheduleID names a schedule or a trigger.
+	ScheduleID string
 	// EntryID names an [Entry].
 	EntryID string
 )

@@ -70,7 +70,7 @@ type Replay struct {
 	Manner
 	Lock string `json:"lock,omitempty"`
 
-	Scheduled   time.Time `json:"scheduled"`
+	Scheduled   time.Time `json:"scheduled"` // when it was due; set for every run
 	LastSuccess time.Time `json:"last_success,omitzero"`
 
 	Report *Report `json:"report,omitempty"`
@@ -82,6 +82,9 @@ type Manner struct {
 	Dry      bool     `json:"dry,omitempty"`      // only its reads
 	Earlier  []TaskID `json:"earlier,omitempty"`  // the runs that it carries on from, oldest first
 	Rollback bool     `json:"rollback,omitempty"` // only its on_failure
+	// Schedule is set for a run of a schedule or trigger, and on the offer that is signed for one.
+	// It, not [Replay.Scheduled], marks the runs whose shell sees only their own folder.
+	Schedule ScheduleID `json:"schedule,omitempty"`
 }
 
 // Report is Markdown with values in it: each of Values follows one of Texts.
