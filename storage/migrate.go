@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"log/slog"
 
 	"github.com/pressly/goose/v3"
@@ -18,11 +19,15 @@ func migrate(ctx context.Context, db database, log *slog.Logger) error {
 	}
 	defer unlock()
 
-	dialect := goose.DialectPostgres
+	dialect, foreign := goose.DialectPostgres, "*.sqlite.sql"
 	if _, ok := db.(*sqlite); ok {
-		dialect = goose.DialectSQLite3
+		dialect, foreign = goose.DialectSQLite3, "*.postgres.sql"
 	}
-	own, err := goose.NewProvider(dialect, db.writes().DB, migrations.FS, goose.WithDisableGlobalRegistry(true))
+	excluded, err := fs.Glob(migrations.FS, foreign)
+	if err != nil {
+		return err
+	}
+	own, err := goose.NewProvider(dialect, db.writes().DB, migrations.FS, goose.WithDisableGlobalRegistry(true), goose.WithExcludeNames(excluded))
 	if err != nil {
 		return err
 	}
