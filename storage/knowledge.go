@@ -53,6 +53,9 @@ func (r Reader) Documents(ctx context.Context, source SourceID) ([]Document, err
 
 // Passages returns those that still exist, in no order.
 func (s *Store) Passages(ctx context.Context, ids []PassageID) ([]Passage, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	return all(ctx, s.q, passageColumns,
 		`SELECT id, source, name, heading, text FROM knowledge_passages WHERE id IN (SELECT CAST(value AS BIGINT) FROM `+s.fullText().list("$1")+`)`, asJSON{ids})
 }
