@@ -19,14 +19,15 @@ import (
 type commandLine struct {
 	globals
 
-	Chat    chatCommand    `cmd:"" help:"Talk to the bot in this terminal."`
-	Serve   serveCommand   `cmd:"" help:"Connect to each platform that has credentials."`
-	Run     runCommand     `cmd:"" help:"Replay a plan, with no model."`
-	Verify  verifyCommand  `cmd:"" help:"Check a bundle of evidence, offline."`
-	Audit   auditCommand   `cmd:"" help:"Check or export the audit log."`
-	Plan    planCommand    `cmd:"" help:"Check, save and compare plans."`
-	Vault   vaultCommand   `cmd:"" help:"Manage the operator's secrets and the master key."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Chat     chatCommand     `cmd:"" help:"Talk to the bot in this terminal."`
+	Serve    serveCommand    `cmd:"" help:"Connect to each platform that has credentials."`
+	Run      runCommand      `cmd:"" help:"Replay a plan, with no model."`
+	Verify   verifyCommand   `cmd:"" help:"Check a bundle of evidence, offline."`
+	Audit    auditCommand    `cmd:"" help:"Check or export the audit log."`
+	Plan     planCommand     `cmd:"" help:"Check, save and compare plans."`
+	Schedule scheduleCommand `cmd:"" help:"Try out a schedule."`
+	Vault    vaultCommand    `cmd:"" help:"Manage the operator's secrets and the master key."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
 type globals struct {
