@@ -1,0 +1,57 @@
+package webhook
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxSkew is how far from now a signed timestamp may be.
+const maxSkew = 5 * time.Minute
+
+// Hook holds the credentials of one webhook. Either is enough, and an empty one admits nobody.
+type Hook struct {
+	Token  string // sent as a bearer token, or as the password of basic auth
+	Secret string // the key of an HMAC-SHA256 of the body
+}
+
+// admits does the same work whichever credentials the hook has, and however nearly they match.
+func (h Hook) admits(r *http.Request, body []byte, now time.Time) bool {
+	given, want := sha256.Sum256([]byte(token(r))), sha256.Sum256([]byte(h.Token)) // so that no length shows
+	byToken, bySecret := hmac.Equal(given[:], want[:]), signed(r.Header, body, h.Secret, now)
+	return byToken && h.Token != "" || bySecret && h.Secret != ""
+}
+
+func token(r *http.Request) string {
+	if _, password, ok := r.BasicAuth(); ok {
+		return password
+	}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+// signed checks GitHub's signature or Grafana's. If Grafana is given a header
+// for a timestamp, it signs that too, and an old request cannot be used again.
+func signed(header http.Header, body []byte, secret string, now time.Time) bool {
+	signature := firstHeader(header, "X-Hub-Signature-256", "X-Grafana-Alerting-Signature")
+	given, err := hex.DecodeString(strings.TrimPrefix(signature, "sha256="))
+	if err != nil || len(given) != sha256.Size {
+		return false
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	if stamp := firstHeader(header, "X-Grafana-Alerting-Timestamp", "X-Grafana-Alerting-Signature-Timestamp"); stamp != "" {
+		seconds, err := strconv.ParseInt(stamp, 10, 64)
+		if err != nil || now.Sub(time.Unix(seconds, 0)).Abs() > maxSkew {
+			return false
+		}
+		mac.Write([]byte(stamp + ":"))
+	}
+	mac.Write(body)
+	return hmac.Equal(given, mac.Sum(nil))
+}
