@@ -2,10 +2,13 @@
 package vault
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"html"
 	"maps"
 	"net/url"
 	"regexp"
@@ -13,6 +16,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/internal/document"
 )
@@ -81,17 +88,14 @@ func MaskShort(text string, secrets []string) string {
 }
 
 func encodings(secret string) []string {
-	quoted, _ := json.Marshal(secret) // a string always encodes
-	plain := document.Text(secret).JSON()
 	inHex := hex.EncodeToString([]byte(secret))
-	forms := []string{
-		secret, string(quoted[1 : len(quoted)-1]), string(plain[1 : len(plain)-1]), url.QueryEscape(secret), url.PathEscape(secret), inHex, strings.ToUpper(inHex),
-	}
+	forms := slices.Concat([]string{secret, inHex, strings.ToUpper(inHex)}, inJSON(secret), inURL(secret), inHTML(secret))
 	// Within longer base64, a secret reads differently at each of three offsets.
 	for offset := range 3 {
 		whole := []byte(secret[offset:])
-		whole = whole[:len(whole)/3*3]
-		forms = append(forms, base64.StdEncoding.EncodeToString(whole), base64.URLEncoding.EncodeToString(whole))
+		for _, part := range [][]byte{whole, whole[:len(whole)/3*3]} { // at the end, and before more
+			forms = append(forms, base64.RawStdEncoding.EncodeToString(part), base64.RawURLEncoding.EncodeToString(part))
+		}
 	}
 	// Tools wrap base64 at 76 characters, and print a key line by line.
 	for chunk := range slices.Chunk([]byte(base64.StdEncoding.EncodeToString([]byte(secret))), 76) {
@@ -107,11 +111,42 @@ func encodings(secret string) []string {
 	return forms
 }
 
+// inJSON is how encoders write a string: Go's, JavaScript's, Python's and PHP's.
+func inJSON(secret string) []string {
+	quoted, _ := json.Marshal(secret) // a string always encodes
+	plain := document.Text(secret).JSON()
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(string(plain[1 : len(plain)-1]))) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return []string{string(quoted[1 : len(quoted)-1]), string(plain[1 : len(plain)-1]), ascii.String(), strings.ReplaceAll(ascii.String(), "/", `\/`)}
+}
+
+// inURL is how encoders escape a value: Go's, RFC 3986, Python's and JavaScript's.
+func inURL(secret string) []string {
+	strict := strings.ReplaceAll(url.QueryEscape(secret), "+", "%20")
+	return []string{
+		url.QueryEscape(secret), url.PathEscape(secret), strict, strings.ReplaceAll(strict, "%2F", "/"),
+		strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(strict),
+	}
+}
+
+func inHTML(secret string) []string {
+	escaped := html.EscapeString(secret)
+	return []string{escaped, strings.ReplaceAll(escaped, "&#34;", "&quot;")}
+}
+
 // Text masks the secrets in s.
 func (s Scrubber) Text(text string) string { return s.replacer.Load().Replace(text) }
 
 // JSON masks the secrets in a JSON object.
 func (s Scrubber) JSON(object json.RawMessage) json.RawMessage {
+	// A string is looked at decoded too: it may hold JSON, whose escapes are then escaped again.
+	object = MaskJSON(object, s.Text, nil)
 	scrubbed := s.Text(string(object))
 	if scrubbed == string(object) || json.Valid([]byte(scrubbed)) {
 		return json.RawMessage(scrubbed)
@@ -119,4 +154,47 @@ func (s Scrubber) JSON(object json.RawMessage) json.RawMessage {
 	// The secret was not inside a string. Keep the rest, as text.
 	wrapped, _ := json.Marshal(map[string]string{"text": scrubbed})
 	return wrapped
+}
+
+// MaskJSON puts each string value in an object through mask. Below the object's own
+// fields, it also masks a number that is one of the given secrets. The rest stays byte for byte.
+func MaskJSON(object json.RawMessage, mask func(string) string, secrets []string) json.RawMessage {
+	var out []byte
+	depth, copied := 0, 0
+	for i := 0; i < len(object); i++ {
+		start, masked := i, ""
+		switch c := object[i]; {
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		case c == '"':
+			for i++; i < len(object)-1 && object[i] != '"'; i++ {
+				if object[i] == '\\' {
+					i++
+				}
+			}
+			i = min(i, len(object)-1)
+			if !bytes.HasPrefix(bytes.TrimLeft(object[i+1:], " \t\r\n"), []byte(":")) {
+				text := gjson.ParseBytes(object[start : i+1]).Str
+				if masked = mask(text); masked == text {
+					masked = ""
+				}
+			}
+		case c == '-' || '0' <= c && c <= '9':
+			for i+1 < len(object) && strings.IndexByte("0123456789+-.eE", object[i+1]) >= 0 {
+				i++
+			}
+			if depth > 1 && slices.Contains(secrets, string(object[start:i+1])) {
+				masked = Mask
+			}
+		}
+		if masked != "" {
+			out, copied = append(append(out, object[copied:start]...), document.Text(masked).JSON()...), i+1
+		}
+	}
+	if out == nil {
+		return object
+	}
+	return append(out, object[copied:]...)
 }
