@@ -79,9 +79,13 @@ type User struct {
 }
 
 // Usable lists a user's secrets, nearest first: this conversation's, their own, the channel's, the operator's.
-func (v *Vault) Usable(ctx context.Context, u User) (usable []Secret, err error) {
+func (v *Vault) Usable(ctx context.Context, u User) ([]Secret, error) {
+	return v.usable(ctx, v.store.Reader, u)
+}
+
+func (v *Vault) usable(ctx context.Context, r storage.Reader, u User) (usable []Secret, err error) {
 	for _, holder := range []Holder{OfConversation(u.In.ID, u.ID), OfUser(u.ID), OfChannel(u.In.Channel), Operator} {
-		held, err := v.read(ctx, v.store.Reader, nameOf(holder, ""))
+		held, err := v.read(ctx, r, nameOf(holder, ""))
 		if err != nil {
 			return nil, err
 		}
@@ -121,6 +125,21 @@ func (v *Vault) Store(tx *storage.Tx, s Secret) error {
 	return cmp.Or(err, v.write(tx, s), note(tx, s.Owner, verb, s))
 }
 
+// Unshadow discards a user's secret of one conversation, if it is all that hides one which has just been saved.
+// Otherwise the old value would outlast a replacement or deletion, and a new one would lapse with it.
+func (v *Vault) Unshadow(tx *storage.Tx, u User, saved Secret) error {
+	usable, err := v.usable(tx.Context(), tx.Reader, u)
+	named := slices.DeleteFunc(usable, func(s Secret) bool { return s.Label != saved.Label })
+	if err != nil || len(named) < 2 || named[0].Holder != OfConversation(u.In.ID, u.ID) || named[1].Holder != saved.Holder {
+		return err
+	}
+	return v.discard(tx, named[0])
+}
+
+func (v *Vault) discard(tx *storage.Tx, s Secret) error {
+	return cmp.Or(tx.Discard(nameOf(s.Holder, s.Label)), tx.Discard(nameOf(s.Holder, s.Label+previous)))
+}
+
 func (v *Vault) write(tx *storage.Tx, s Secret) error {
 	data, err := json.Marshal(s)
 	return cmp.Or(err, tx.Seal(v.seal(nameOf(s.Holder, s.Label), data), true))
@@ -134,7 +153,7 @@ func (v *Vault) Reassign(tx *storage.Tx, s Secret, owner, by record.UserID) erro
 
 // Delete removes a secret, and the value before it.
 func (v *Vault) Delete(tx *storage.Tx, s Secret, by record.UserID) error {
-	return cmp.Or(tx.Discard(nameOf(s.Holder, s.Label)), tx.Discard(nameOf(s.Holder, s.Label+previous)), note(tx, by, "Deleted", s))
+	return cmp.Or(v.discard(tx, s), note(tx, by, "Deleted", s))
 }
 
 func note(tx *storage.Tx, by record.UserID, verb string, s Secret) error {

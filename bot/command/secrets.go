@@ -80,7 +80,7 @@ func (r *Request) secret(ctx context.Context, text string) (Effect, error) {
 		if place == keepHere {
 			return Then(here, given), nil
 		}
-		saved, err := r.keepSecret(ctx, s, place, strings.Join(r.form()["label"], ""))
+		saved, err := r.keepSecret(ctx, s, c.Requester, place, strings.Join(r.form()["label"], ""))
 		if m, ok := errors.AsType[*mistakeError](err); ok && c.Call != "" { // the value is not lost for that
 			return Then(here, given, r.present(record.Notice(*m))), nil
 		} else if err != nil || c.Call == "" {
@@ -106,11 +106,11 @@ func (r *Request) saveSecret(ctx context.Context, text string) (Effect, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return r.keepSecret(ctx, s, place, label)
+	return r.keepSecret(ctx, s, c.Requester, place, label)
 }
 
-// keepSecret saves the author's secret in the vault.
-func (r *Request) keepSecret(ctx context.Context, s vault.Secret, place, label string) (_ Effect, err error) {
+// keepSecret saves the author's secret in the vault, where whoever asked for it then finds it if they can.
+func (r *Request) keepSecret(ctx context.Context, s vault.Secret, requester record.UserID, place, label string) (_ Effect, err error) {
 	if s.Label, err = vault.ParseLabel(cmp.Or(label, s.Label)); err != nil {
 		return nil, mistake("The secret was not saved in the vault:", err)
 	}
@@ -122,7 +122,9 @@ func (r *Request) keepSecret(ctx context.Context, s vault.Secret, place, label s
 	if slices.ContainsFunc(usable, func(old vault.Secret) bool { return old.Holder == s.Holder && old.Label == s.Label && !r.controls(old) }) {
 		return nil, mistake("The channel's "+code(s.Label)+" is someone else's, and only they or an approver can replace it. Choose another label.", nil)
 	}
-	store := func(tx *storage.Tx) error { return r.Gate.Vault.Store(tx, s) }
+	store := func(tx *storage.Tx) error {
+		return cmp.Or(r.Gate.Vault.Store(tx, s), r.Gate.Vault.Unshadow(tx, vault.User{ID: requester, In: r.Lease.Conversation()}, s))
+	}
 	return Then(store, r.reply("Saved "+code(s.Label)+" in the vault, for "+whose+".", "")), err
 }
 
@@ -151,7 +153,7 @@ func (r *Request) secrets(ctx context.Context, text string) (Effect, error) {
 		if len(named) == 0 || !r.controls(named[0]) {
 			return nil, mistake("You have no secret of that label to delete. A channel's takes its owner or an approver, and the operator's is in the config.", nil)
 		}
-		// What was saved from this conversation is there twice.
+		// One value may have been saved in several places.
 		named = slices.DeleteFunc(named, func(s vault.Secret) bool { return !r.controls(s) || s.Value != named[0].Value })
 		return func(tx *storage.Tx) error {
 			r.tell(tx, "Deleted "+code(named[0].Label)+".", "")
