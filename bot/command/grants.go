@@ -22,7 +22,7 @@ func (r *Request) remember(c record.Checkpoint) Effect {
 func (r *Request) grants(ctx context.Context, text string) (Effect, error) {
 	verb, which := cutWord(choice[string](text))
 	whose := r.Event.Author
-	if r.Standing.Role == record.Admin && which != "all" {
+	if r.Standing.Role == record.Admin && (verb != "revoke" || which != "all") {
 		whose = ""
 	}
 	grants, err := r.Rows.Grants(ctx, whose, time.Now())
