@@ -33,10 +33,20 @@ func withLocal(ctx context.Context, g globals, use func(context.Context, *local)
 	return l.run(ctx, func(ctx context.Context) error { return use(ctx, l) })
 }
 
+// withVault starts no MCP server, since one could renew its login under a key that is being replaced.
+func withVault(ctx context.Context, g globals, use func(context.Context, *local) error) error {
+	l, err := openLocal(ctx, g)
+	if err != nil {
+		return err
+	}
+	l.tools.services = nil
+	return l.run(ctx, func(ctx context.Context) error { return use(ctx, l) })
+}
+
 type vaultList struct{}
 
 func (vaultList) Run(ctx context.Context, g globals) error {
-	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
+	return withVault(ctx, g, func(ctx context.Context, l *local) error {
 		secrets, err := l.Vault.All(ctx)
 		rows := [][]string{{"Label", "Held for", "May go to", "Owner"}}
 		for _, s := range secrets {
@@ -60,6 +70,7 @@ func (c vaultSet) Run(ctx context.Context, g globals) error {
 	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {
 		fmt.Fprint(os.Stderr, "Value: ")
 		typed, err = term.ReadPassword(in)
+		fmt.Fprintln(os.Stderr)
 	} else {
 		typed, err = io.ReadAll(io.LimitReader(os.Stdin, vault.MaxValue+1))
 	}
@@ -67,7 +78,7 @@ func (c vaultSet) Run(ctx context.Context, g globals) error {
 	if err != nil || value == "" || len(typed) > vault.MaxValue {
 		return invalid(errors.Join(fmt.Errorf("give a value of 1 byte to %d KiB on standard input", vault.MaxValue>>10), err))
 	}
-	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
+	return withVault(ctx, g, func(ctx context.Context, l *local) error {
 		return l.Store.Administer(ctx, "", func(tx *storage.Tx) error {
 			return l.Vault.Store(tx, vault.Secret{Holder: vault.Operator, Label: request.Label, For: request.For, Value: vault.Value(value), Owner: l.user})
 		})
@@ -79,7 +90,7 @@ type vaultDelete struct {
 }
 
 func (c vaultDelete) Run(ctx context.Context, g globals) error {
-	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
+	return withVault(ctx, g, func(ctx context.Context, l *local) error {
 		secrets, err := l.Vault.All(ctx)
 		for _, s := range secrets {
 			if s.Holder == vault.Operator && strings.EqualFold(s.Label, c.Label) {
@@ -93,7 +104,7 @@ func (c vaultDelete) Run(ctx context.Context, g globals) error {
 type vaultRotate struct{}
 
 func (vaultRotate) Run(ctx context.Context, g globals) error {
-	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
+	return withVault(ctx, g, func(ctx context.Context, l *local) error {
 		next := strings.TrimSpace(os.Getenv("REPRISE_NEW_MASTER_KEY"))
 		if next == "" && l.Config.MasterKey != "" {
 			return invalid(errors.New("the master key comes from REPRISE_MASTER_KEY, so give the new one in REPRISE_NEW_MASTER_KEY"))
