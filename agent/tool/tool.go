@@ -73,7 +73,7 @@ type Call struct {
 	Offered Catalog
 	// Artifacts holds the tables and images of the call's channel.
 	Artifacts artifact.Store
-	// Timeout, if not zero, takes the place of the tool's own. The gate enforces it too.
+	// Timeout, if not zero, takes the place of the tool's own. The gate enforces it too, except while [Thread.Ask] waits.
 	Timeout time.Duration
 
 	Conversation record.ConversationID
@@ -91,7 +91,8 @@ type Thread interface {
 	// It fails if one may not go to this tool, or to the host of the given URL.
 	Reveal(ctx context.Context, text, url string) (string, error)
 	// Ask puts questions to the actor, and waits for an answer to each. Unlike
-	// [Outcome.Ask] it does not outlast the process. It fails with [ErrDeclined] if they decline.
+	// [Outcome.Ask] it does not outlast the process. It fails with [ErrDeclined] if they decline,
+	// and returns as soon as ctx ends.
 	Ask(ctx context.Context, intro string, questions []record.Question) (record.Answers, error)
 	// Whisper sends the actor a private message.
 	Whisper(ctx context.Context, text string) error
@@ -150,6 +151,7 @@ type Output struct {
 	// Failure, if set, says why the call counts as failed though it gave output.
 	Failure string
 	Minted  []Minted // for the vault alone
+	Held    []string // secrets that the tool has from its settings, for the gate to mask
 }
 
 // SecretRequest asks a person for a secret.

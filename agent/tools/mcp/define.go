@@ -47,7 +47,13 @@ func (s *server) newTool(spec tool.Spec, run runner, said ...any) (t *tool.Tool,
 		return nil, err
 	}
 	spec.Server, spec.Outputs, spec.Origin = s.Name, outputFields, record.DigestOf(origin)
-	t, err = tool.New(spec, func(ctx context.Context, call tool.Call) (tool.Outcome, error) { return run(ctx, t, call) })
+	t, err = tool.New(spec, func(ctx context.Context, call tool.Call) (tool.Outcome, error) {
+		outcome, err := run(ctx, t, call)
+		if outcome.Output != nil {
+			outcome.Output.Held = s.secrets.held()
+		}
+		return outcome, err
+	})
 	return t, err
 }
 

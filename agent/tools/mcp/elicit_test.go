@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/internal/mcptest"
 	"github.com/reprise/reprise/internal/testenv"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -63,7 +64,7 @@ func TestAQuestionThatMayBeAnothersIsShownToNobody(t *testing.T) {
 
 func TestAQuestionOnACallsOwnStreamReachesItsPerson(t *testing.T) {
 	t.Parallel()
-	url, _ := everythingOnWeb(t, "streamableHttp")
+	url, _ := mcptest.Everything(t, "streamableHttp")
 	_, tools := start(t, Config{Name: "all", URL: url + "/mcp"})
 	defer hold(t, tools)()
 	wantText(t, useCall(t, tools, asks, tool.Call{Thread: answering("Ada")}).Raw, "Ada")

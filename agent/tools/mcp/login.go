@@ -67,9 +67,7 @@ func (p *Pool) Login(ctx context.Context, server string) (link string, err error
 	if err != nil {
 		return "", err
 	}
-	select {
-	case <-s.tried: // its refusal says where to log in
-	case <-ctx.Done():
+	if s.awaitStart(ctx); ctx.Err() != nil { // its refusal says where to log in
 		return "", context.Cause(ctx)
 	}
 	link, err = s.oauth.Login(ctx)

@@ -6,76 +6,23 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/oauth2"
+
+	"github.com/reprise/reprise/internal/mcptest"
 )
 
-// issuer is an authorisation server whose codes and refresh tokens work once.
-type issuer struct {
-	*httptest.Server
-	mu              sync.Mutex
-	challenge       string
-	access, refresh string
-	issued, life    int
-	down            bool
-}
-
-func (i *issuer) change(do func()) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	do()
-}
-
-func (i *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	w.Header().Set("Content-Type", "application/json")
-	switch r.URL.Path {
-	case "/.well-known/oauth-authorization-server":
-		fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register"}`, i.URL)
-	case "/register":
-		fmt.Fprint(w, `{"client_id":"id","client_secret":"canary-client"}`)
-	case "/authorize":
-		i.challenge = r.FormValue("code_challenge")
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=canary-code&state="+r.FormValue("state"), http.StatusFound)
-	case "/token":
-		_, secret, _ := r.BasicAuth()
-		known := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == i.challenge || i.refresh != "" && r.FormValue("refresh_token") == i.refresh
-		switch {
-		case i.down:
-			w.WriteHeader(http.StatusServiceUnavailable)
-		case !known || secret != "canary-client" || r.FormValue("resource") == "":
-			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprintf(w, `{"error":"invalid_grant","error_description":%q}`, r.Form.Encode())
-		default:
-			i.issued++
-			i.challenge, i.access, i.refresh = "", fmt.Sprint("canary-access-", i.issued), fmt.Sprint("canary-refresh-", i.issued)
-			fmt.Fprintf(w, `{"access_token":%q,"refresh_token":%q,"expires_in":%d}`, i.access, i.refresh, i.life)
-		}
-	}
-}
-
 // guarded is a site that wants the issuer's latest token. Its reading tool echoes it.
-func guarded(t *testing.T) (*site, *issuer) {
-	i := &issuer{life: 3600}
-	i.Server = httptest.NewServer(i)
-	t.Cleanup(i.Close)
+func guarded(t *testing.T) (*site, *mcptest.Issuer) {
+	i := mcptest.NewIssuer(t)
 	return newSite(t, func(w http.ResponseWriter, r *http.Request, message gjson.Result) bool {
-		i.mu.Lock()
-		defer i.mu.Unlock()
 		switch {
-		case r.URL.Path == "/metadata":
-			fmt.Fprintf(w, `{"resource":"http://%s/mcp","authorization_servers":[%q]}`, r.Host, i.URL)
-		case r.Method != http.MethodPost:
-			return false
-		case r.Header.Get("Authorization") != "Bearer "+i.access:
-			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="http://`+r.Host+`/metadata"`)
-			w.WriteHeader(http.StatusUnauthorized)
+		case i.Guard(w, r):
 		case message.Get("params.name").Str == "read":
-			respond(w, message, `{"content":[{"type":"text","text":"you are `+i.access+`"}]}`)
+			respond(w, message, `{"content":[{"type":"text","text":"you are `+strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")+`"}]}`)
 		default:
 			return false
 		}
@@ -89,15 +36,7 @@ func browse(ctx context.Context, p *Pool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return "", err
-	}
-	return response.Header.Get("Location"), response.Body.Close()
+	return mcptest.Authorise(ctx, link)
 }
 
 func logIn(ctx context.Context, p *Pool) error {
@@ -178,7 +117,7 @@ func TestTokensAreRenewed(t *testing.T) {
 	tools := p.Tools(t.Context())
 	_, theirs := startWith(t, vault, s.config())
 
-	i.change(func() { i.access = "expired" })
+	i.Change(func() { i.Access = "expired" })
 	var calls sync.WaitGroup
 	for range 8 {
 		calls.Go(func() {
@@ -189,21 +128,21 @@ func TestTokensAreRenewed(t *testing.T) {
 	}
 	calls.Wait()
 	use(t, theirs, "web__change", `{}`) // another process takes up the new token
-	i.change(func() {
-		if i.issued != 2 || s.calls.Load() != 9 {
-			t.Errorf("%d tokens and %d calls", i.issued, s.calls.Load())
+	i.Change(func() {
+		if i.Issued != 2 || s.calls.Load() != 9 {
+			t.Errorf("%d tokens and %d calls", i.Issued, s.calls.Load())
 		}
 	})
 
-	i.change(func() { i.access, i.down = "expired", true })
+	i.Change(func() { i.Access, i.Down = "expired", true })
 	_, err := try(t.Context(), tools, "web__change", `{}`)
 	if wantError(t, err, false, "HTTP 503"); needsLogin(p) {
 		t.Error("an outage cost the login")
 	}
-	i.change(func() { i.down = false })
+	i.Change(func() { i.Down = false })
 	use(t, tools, "web__change", `{}`)
 
-	i.change(func() { i.access, i.refresh = "revoked", "" })
+	i.Change(func() { i.Access, i.Refresh = "revoked", "" })
 	_, err = try(t.Context(), tools, "web__change", `{}`)
 	if wantError(t, err, false, "until an admin logs in"); !needsLogin(p) || p.Tools(t.Context()) != nil {
 		t.Error(p.Problems())

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/storage/record"
 )
 
 const (
@@ -65,9 +66,15 @@ func (p *Pool) Run(ctx context.Context) error {
 // It is for a command that needs every tool and keeps nobody else waiting.
 func (p *Pool) Ready(ctx context.Context) {
 	for _, s := range p.servers {
-		select {
-		case <-s.tried:
-		case <-ctx.Done():
+		s.awaitStart(ctx)
+	}
+}
+
+// Await is [Pool.Ready] for just the servers that the named tools would come from.
+func (p *Pool) Await(ctx context.Context, names []record.ToolName) {
+	for _, s := range p.servers {
+		if slices.ContainsFunc(names, func(name record.ToolName) bool { return strings.HasPrefix(string(name), s.Name+"__") }) {
+			s.awaitStart(ctx)
 		}
 	}
 }

@@ -27,10 +27,9 @@ type running struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
-	asking   sync.Mutex // held while a person thinks; guards the rest
-	timer    *time.Timer
-	deadline time.Time
-	notes    []string // what became of questions that got no answer
+	clock  *tool.Clock
+	asking sync.Mutex // held while a person thinks; guards the notes
+	notes  []string   // what became of questions that got no answer
 }
 
 type runningKey struct{}
@@ -39,8 +38,7 @@ func (s *server) begin(ctx context.Context, call tool.Call) *running {
 	r := &running{server: s, thread: call.Thread, token: rand.Text(), began: time.Now()}
 	r.ctx, r.end = context.WithCancelCause(context.WithValue(ctx, runningKey{}, r))
 	timeout := s.timeout(call.Timeout)
-	r.deadline = r.began.Add(timeout)
-	r.timer = time.AfterFunc(timeout, func() { r.end(s.late(timeout)) })
+	r.clock = tool.NewClock(timeout, func() { r.end(s.late(timeout)) })
 	return r
 }
 
@@ -55,12 +53,9 @@ func (s *server) late(timeout time.Duration) error {
 // pause stops the call's clock until resume is called. Questions take turns.
 func (r *running) pause() (resume func()) {
 	r.asking.Lock()
-	r.timer.Stop()
-	left := time.Until(r.deadline)
+	proceed := r.clock.Pause()
 	return func() {
-		if r.deadline = time.Now().Add(left); r.ctx.Err() == nil {
-			r.timer.Reset(left)
-		}
+		proceed()
 		r.asking.Unlock()
 	}
 }
@@ -68,6 +63,7 @@ func (r *running) pause() (resume func()) {
 // finish takes down any open question. The thread is not used afterwards.
 func (r *running) finish() (notes []string) {
 	r.end(nil)
+	r.clock.Stop()
 	defer r.pause()()
 	return r.notes
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/agent/vault"
 )
 
 const (
@@ -26,6 +27,7 @@ type secrets struct {
 
 	mu    sync.Mutex
 	masks map[string]string // by value
+	given []string          // the values that came from the vault
 }
 
 func newSecrets(config Config, vault Vault) *secrets {
@@ -48,6 +50,21 @@ func (s *secrets) note(value, mask string) {
 	}
 }
 
+func (s *secrets) give(value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value != "" && !slices.Contains(s.given, value) {
+		s.given = append(s.given, value)
+	}
+}
+
+// held lists the vault's secrets that the server has been given.
+func (s *secrets) held() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.given)
+}
+
 // fill replaces the placeholders in text one at a time, to learn each value.
 func (s *secrets) fill(ctx context.Context, name, text string) (_ string, err error) {
 	filled := tool.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) (value string) {
@@ -56,6 +73,7 @@ func (s *secrets) fill(ctx context.Context, name, text string) (_ string, err er
 		} else if err == nil {
 			value, err = s.vault.Fill(ctx, s.server, placeholder)
 			s.note(value, "$"+name)
+			s.give(value)
 		}
 		return value
 	})
@@ -103,7 +121,7 @@ func (s *secrets) scrub(err error) error {
 	for _, value := range slices.SortedFunc(maps.Keys(s.masks), func(a, b string) int { return len(b) - len(a) }) {
 		pairs = append(pairs, value, s.masks[value])
 	}
-	return &scrubbedError{strings.NewReplacer(pairs...).Replace(s.withoutTokens(err.Error())), err}
+	return &scrubbedError{vault.MaskShort(strings.NewReplacer(pairs...).Replace(s.withoutTokens(err.Error())), s.given), err}
 }
 
 type scrubbedError struct {

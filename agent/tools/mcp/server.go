@@ -65,6 +65,13 @@ func (s *server) state() state {
 	return s.current
 }
 
+func (s *server) awaitStart(ctx context.Context) {
+	select {
+	case <-s.tried:
+	case <-ctx.Done():
+	}
+}
+
 func (s *server) run(ctx context.Context) {
 	defer close(s.stopped)
 	defer s.draining.Wait()
