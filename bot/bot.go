@@ -81,6 +81,7 @@ func New(parts Parts) *Bot {
 	g := &gate.Gate{
 		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts,
 		Vault: parts.Vault, Private: filepath.Join(roles.StateDir(parts.Config), "private"), Threads: filepath.Join(roles.StateDir(parts.Config), "threads"),
+		Runs:    filepath.Join(roles.StateDir(parts.Config), "runs"),
 		NoModel: len(parts.Models) == 0, Patience: parts.Config.ApprovalTimeout,
 	}
 	turns := &turn.Turns{

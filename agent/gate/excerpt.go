@@ -51,6 +51,9 @@ func (g *Gate) workspace(s Standing, t *tool.Tool, args tool.Args) tool.Workspac
 	if own && t.Effect == record.EffectRead && t.Server == "" && t.Origin == "" && s.Conversation != "" {
 		return tool.Workspace{Dir: g.ThreadDir(s.Conversation)}
 	}
+	if s.usesFolder(t, args) {
+		return s.inFolder()
+	}
 	return s.Workspace
 }
 

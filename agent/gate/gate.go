@@ -33,6 +33,7 @@ type Gate struct {
 	Vault    *vault.Vault
 	Private  string // the folder for secrets' files
 	Threads  string // the folder for conversations' own files
+	Runs     string // the folder for scheduled runs' own folders
 	// Brief adds to a subagent's instruction the skills that it names, and the given ones.
 	Brief     func(c record.Conversation, instruction string, skills []string) (string, []string)
 	Artifacts artifact.Stores
@@ -65,6 +66,8 @@ type Standing struct {
 	Covers    func(named []record.ChannelID) bool
 	Selection record.Selection
 	Problems  []error // why some tools are off
+
+	folder string // its run's own, for a call of a scheduled run
 }
 
 // Offered returns the tools that a turn in the given mode is offered.
@@ -95,6 +98,9 @@ func (g *Gate) Pass(ctx context.Context, scene Scene, t record.Task, ready []rec
 	lease := scene.Lease
 	standing, err := g.Rights.Standing(ctx, lease.Conversation(), t.Actor)
 	if err != nil {
+		return err
+	}
+	if standing.folder, err = g.runFolder(ctx, lease.Reader, t); err != nil {
 		return err
 	}
 	var batch []*passage

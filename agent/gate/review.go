@@ -37,6 +37,9 @@ func (g *Gate) Review(standing Standing, p *plan.Plan, inputs map[string]string,
 	if proposal.Terms.Lock, err = p.Lock(values); err != nil {
 		return nil, err
 	}
+	if proposal.Terms.Files, err = pinFiles(standing, p, manner); err != nil {
+		return nil, fmt.Errorf("files: %w", err)
+	}
 	written := map[string]bool{}
 	for _, step := range p.Steps {
 		review, err := g.reviewStep(standing, step, values)

@@ -104,7 +104,7 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 	if err != nil {
 		return outcome, err
 	}
-	return p.tool.Run(ctx, call)
+	return p.runTool(ctx, call)
 }
 
 // Finish scrubs a call's output, and returns the write that ends the call with it.

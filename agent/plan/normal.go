@@ -25,6 +25,7 @@ func (p *Plan) tree(pinned bool) *document.Node {
 	root.text("name", p.Name)
 	root.text("description", p.Description)
 	root.group("inputs", inputs.Node)
+	root.texts("files", p.Files)
 	root.text("lock", p.lock.source)
 	root.group("steps", &document.Node{Kind: document.List, Items: steps[:p.Main]})
 	root.group("on_failure", &document.Node{Kind: document.List, Items: steps[p.Main:]})
@@ -88,11 +89,7 @@ func (s Step) tree(pinned bool) *document.Node {
 		o.text("on_error", "continue")
 	}
 	if pinned {
-		verbatim := &document.Node{Kind: document.List}
-		for _, name := range s.verbatim {
-			verbatim.Items = append(verbatim.Items, document.Text(name))
-		}
-		o.group("verbatim", verbatim)
+		o.texts("verbatim", s.verbatim)
 	}
 	return o.Node
 }
@@ -106,6 +103,14 @@ func (o object) text(key, text string) {
 	if text != "" {
 		o.Add(key, document.Text(text))
 	}
+}
+
+func (o object) texts(key string, texts []string) {
+	list := &document.Node{Kind: document.List}
+	for _, text := range texts {
+		list.Items = append(list.Items, document.Text(text))
+	}
+	o.group(key, list)
 }
 
 func (o object) group(key string, n *document.Node) {

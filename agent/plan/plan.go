@@ -27,6 +27,7 @@ const (
 	MaxBytes  = document.MaxBytes // of the source, and of the normal form
 	MaxSteps  = 2000
 	MaxInputs = 100
+	MaxFiles  = 100
 	MaxItems  = 10_000 // of one for_each
 )
 
@@ -34,8 +35,9 @@ const (
 type Plan struct {
 	Name        string
 	Description string
-	Inputs      []Input // by name
-	Steps       []Step  // the first Main are its steps, and the rest its on_failure
+	Inputs      []Input  // by name
+	Files       []string // workspace paths, sorted
+	Steps       []Step   // the first Main are its steps, and the rest its on_failure
 	Main        int
 	Tools       map[record.ToolName]record.Digest
 

@@ -26,7 +26,7 @@ var (
 	// reserved words mean something else in an expression.
 	reserved = strings.Fields("inputs item run failure true false nil let if else in not and or matches contains startsWith endsWith")
 
-	planKeys = keys{known: []string{"name", "description", "inputs", "lock", "steps", "on_failure", "report"}, pinned: "tools"}
+	planKeys = keys{known: []string{"name", "description", "inputs", "files", "lock", "steps", "on_failure", "report"}, pinned: "tools"}
 )
 
 // keys are those of one kind of object.
@@ -60,6 +60,7 @@ func (r *reader) plan(root *document.Node) (*Plan, error) {
 	}
 	p.Description = prose(c.Key("description"), maxDescription)
 	p.Inputs = r.inputs(c.Key("inputs"))
+	p.Files = r.files(c.Key("files"))
 	p.Tools = map[record.ToolName]record.Digest{}
 	r.steps(c)
 	p.lock = r.text(c.Key("lock"), func(c document.Cursor, e *expression.Expression) {

@@ -83,7 +83,7 @@ func (p *Progress) fields(ctx context.Context, call record.Call, limit int64) (j
 
 // withStatus adds ok and error to an output that has no such fields of its own.
 func withStatus(fields json.RawMessage, call record.Call) (_ json.RawMessage, err error) {
-	if call.State == record.Skipped && call.Reason != "" {
+	if leftOut(call) {
 		return nil, fmt.Errorf("it needs the result of %s, and %w", call.Label, errDry)
 	}
 	var problem string
@@ -124,7 +124,7 @@ func (p *Progress) source(ctx context.Context, polled *record.Call) plan.Source 
 		case polled.Label:
 			return output(*polled)
 		case plan.RunName:
-			return json.Marshal(map[string]*string{"id": new(string(run.Code)), "scheduled_at": stamp(run.Scheduled), "last_success_at": stamp(run.LastSuccess)})
+			return json.Marshal(map[string]*string{"id": new(string(p.id)), "scheduled_at": stamp(run.Scheduled), "last_success_at": stamp(run.LastSuccess)})
 		case plan.FailureName:
 			step, cause := p.Failure()
 			return json.Marshal(map[string]string{"step": string(step), "error": cause})

@@ -48,6 +48,8 @@ type Progress struct {
 	Plan      *plan.Plan
 	Steps     []Items // one for each step of the plan
 	Last      int     // the latest step to have been begun, or -1
+
+	id record.Code // that of the first run of them all, since later steps look for what earlier ones named by it
 }
 
 // Items holds the latest call for each item of a step, or its one call. One that has not been made has no state.
@@ -66,7 +68,7 @@ func (r Records) Progress(ctx context.Context, t record.Task) (*Progress, error)
 
 // inherited is a run's progress before any call of its own.
 func (r Records) inherited(ctx context.Context, t record.Task) (_ *Progress, err error) {
-	p := &Progress{Records: r, Run: t, Last: -1}
+	p := &Progress{Records: r, Run: t, Last: -1, id: t.Run.Code}
 	if p.Signature, err = r.Rows.Checkpoint(ctx, t.Signature); err != nil {
 		return nil, fmt.Errorf("read the signature: %w", err)
 	}
@@ -74,6 +76,13 @@ func (r Records) inherited(ctx context.Context, t record.Task) (_ *Progress, err
 		return nil, err
 	}
 	p.Steps = make([]Items, len(p.Plan.Steps))
+	if len(t.Run.Earlier) > 0 {
+		first, err := r.Rows.Task(ctx, t.Run.Earlier[0])
+		if err != nil {
+			return nil, err
+		}
+		p.id = first.Run.Code
+	}
 	for i, earlier := range t.Run.Earlier {
 		calls, err := r.Rows.Calls(ctx, earlier, 0)
 		if err != nil {
@@ -162,6 +171,16 @@ func (p *Progress) unsure() bool {
 	})
 }
 
+// spent reports whether the last step failed only after it had taken effect.
+func (p *Progress) spent() bool {
+	return p.Last >= 0 && slices.ContainsFunc(p.Steps[p.Last], func(c record.Call) bool {
+		return c.Step != nil && c.Step.Final && c.Effect != record.EffectRead && !passes(p.Plan.Steps[p.Last], c)
+	})
+}
+
+// leftOut reports whether a dry run skipped the call. One whose condition did not hold has no reason.
+func leftOut(call record.Call) bool { return call.State == record.Skipped && call.Reason != "" }
+
 // Resumable says why the run cannot be carried on from where it ended, if it cannot.
 func (p *Progress) Resumable() error {
 	switch err := p.continuable(); {
@@ -173,6 +192,8 @@ func (p *Progress) Resumable() error {
 		return errors.New("It went through all its steps.")
 	case p.unsure():
 		return errors.New("Its last step may have taken effect in part. Check what it did, then roll back or run a corrected plan.")
+	case p.spent():
+		return errors.New("Its last step took effect before it failed, and would run twice. Roll back, or run a corrected plan.")
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (s *stepper) next() (calls []record.Call, failed bool, err error) {
 // lets is like passes. But in a dry run, a failure may be only for want of a change that was left out.
 func (s *stepper) lets(call record.Call) bool {
 	return passes(s.Step, call) || s.Run.Run.Dry && call.State == record.Failed &&
-		slices.ContainsFunc(s.Steps[:s.index], func(items Items) bool { return items.Count(record.Skipped) > 0 })
+		slices.ContainsFunc(s.Steps[:s.index], func(items Items) bool { return slices.ContainsFunc(items, leftOut) })
 }
 
 // list finds the step's items. If there are none, it returns the call that says so.

@@ -56,6 +56,12 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 	if err := awaitLock(ctx, lease, t); err != nil {
 		return err
 	}
+	if refusal, err := e.Gate.Furnish(ctx, lease, t); err != nil {
+		return err
+	} else if refusal != "" {
+		return lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, &t, Move{End: record.Failed, Reason: refusal}) })
+	}
+	defer func() { e.Gate.Vacate(ctx, lease.Reader, t) }()
 	var closed []record.Call
 	for t.State == record.Running {
 		var latest []record.Call

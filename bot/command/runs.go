@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -118,7 +119,14 @@ func (r *Request) carryOn(ctx context.Context, p *replay.Progress, rollback bool
 	}
 	proposal.Authors = append(o.Authors, p.Run.Actor)
 	same := slices.EqualFunc(proposal.Terms.Steps, p.Signature.Offer.Steps, func(a, b record.Review) bool { return reflect.DeepEqual(a.Bindings, b.Bindings) })
-	signs := same && r.Standing.Role >= record.Approver && !proposal.TwoPerson()
+	same = same && maps.Equal(proposal.Terms.Files, p.Signature.Offer.Files)
+	later, err := r.overtaker(ctx, p.Run)
+	if err != nil {
+		return nil, err
+	} else if later != "" {
+		meaning += fmt.Sprintf(" ⚠ The plan has been run again since, as %s, so this may repeat or undo that run's work.", later)
+	}
+	signs := same && later == "" && r.Standing.Role >= record.Approver && !proposal.TwoPerson()
 	if !signs {
 		proposal.Text = meaning
 	}
@@ -129,6 +137,15 @@ func (r *Request) carryOn(ctx context.Context, p *replay.Progress, rollback bool
 		}
 		return r.begin(tx, r.Standing, c, p.Plan, r.Event.Author)
 	}, nil
+}
+
+// overtaker is the latest run of t's plan to have been started after it, if any.
+func (r *Request) overtaker(ctx context.Context, t record.Task) (record.Code, error) {
+	runs, err := r.Rows.Runs(ctx, r.Event.Channel, t.Run.Name, listed)
+	if i := slices.IndexFunc(runs, func(other record.Task) bool { return !other.Run.Dry }); i >= 0 && runs[i].ID != t.ID {
+		return runs[i].Run.Code, nil
+	}
+	return "", err
 }
 
 func (r *Request) diagnose(ctx context.Context, text string) (Effect, error) {

@@ -3,18 +3,26 @@ package view
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"mime"
 	"path"
+	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
 
-const cellLength = 300
+const (
+	cellLength = 300
+	notesShown = 10
+)
 
 // file sends an artifact, a table as CSV.
 func (s scene) file(f record.File) chat.Card {
@@ -51,6 +59,31 @@ func (s scene) table(ref artifact.Ref, limit int) []chat.Block {
 	}
 	defer file.Close()
 	return preview(file, limit)
+}
+
+// tableNotes says what table_read skipped or assumed, on which all that follows from its tables rests.
+func (s scene) tableNotes(ctx context.Context, p *replay.Progress) (blocks []chat.Block, err error) {
+	var notes []chat.Text
+	for _, call := range slices.Concat(p.Steps...) {
+		if call.Tool != "table_read" || call.Output == "" {
+			continue
+		}
+		fields, err := s.Rows.Output(ctx, call.Output)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range gjson.GetBytes(fields, "notes").Array() {
+			path := oneLine(gjson.GetBytes(call.Args, "path").Str, hintLength)
+			notes = append(notes, join(styled(chat.Mono, path), plain(": "+oneLine(note.Str, cellLength))))
+		}
+	}
+	if len(notes) > notesShown {
+		notes = append(notes[:notesShown], plain(count(len(notes)-notesShown, "more note")+" on the files that were read."))
+	}
+	for _, note := range notes {
+		blocks = append(blocks, chat.Note{Text: note})
+	}
+	return blocks, nil
 }
 
 func preview(stored io.Reader, limit int) []chat.Block {

@@ -60,7 +60,11 @@ func (v View) Report(ctx context.Context, w io.Writer, channel record.ChannelID,
 	if t.Run.Report != nil {
 		sections = append(sections, section{Parts: s.withImages(s.report(t.Run.Report, pageRows))})
 	}
-	sections = append(sections, section{Title: "Steps"})
+	notes, err := s.tableNotes(ctx, p)
+	if err != nil {
+		return err
+	}
+	sections = append(sections, section{Title: "Steps", Parts: parts(notes)})
 	for i, items := range p.Steps {
 		for _, call := range items[:min(len(items), pageItems)] {
 			if call.Step == nil {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -124,11 +125,33 @@ func terms(p *plan.Plan, offer *record.Offer) (blocks []chat.Block) {
 	if offer.Lock != "" {
 		blocks = append(blocks, chat.Note{Text: join(plain("One run at a time for "), styled(chat.Mono, offer.Lock))})
 	}
-	blocks = append(blocks, steps(p, offer, 0, p.Main)...)
+	blocks = slices.Concat(blocks, files(p, offer), steps(p, offer, 0, p.Main))
 	if p.Main < len(p.Steps) {
 		blocks = append(append(blocks, chat.Note{Text: plain("On failure")}), steps(p, offer, p.Main, len(p.Steps))...)
 	}
 	return blocks
+}
+
+// files shows the plan's files with their digests, and a folder with the number of its files.
+func files(p *plan.Plan, offer *record.Offer) []chat.Block {
+	if len(p.Files) == 0 {
+		return nil
+	}
+	text := plain("Files, as they are now:")
+	for _, name := range p.Files {
+		digest, isFile := offer.Files[name]
+		state, n := cmp.Or(digest.Short(), "missing"), 0
+		if !isFile {
+			for path := range offer.Files {
+				if name == "." || strings.HasPrefix(path, name+"/") {
+					n++
+				}
+			}
+			state = count(n, "file")
+		}
+		text = join(text, plain("\n"), styled(chat.Mono, name), plain(" "+state))
+	}
+	return []chat.Block{chat.Note{Text: text}}
 }
 
 func steps(p *plan.Plan, offer *record.Offer, from, to int) (blocks []chat.Block) {

@@ -187,8 +187,11 @@ func runButtons(p *replay.Progress) (buttons []chat.Button) {
 }
 
 func (s scene) result(ctx context.Context, p *replay.Progress) (blocks []chat.Block, err error) {
+	if blocks, err = s.tableNotes(ctx, p); err != nil {
+		return nil, err
+	}
 	if p.Run.Run.Dry {
-		blocks = wouldRun(p)
+		blocks = append(blocks, wouldRun(p)...)
 	}
 	if report := p.Run.Run.Report; report != nil {
 		for _, piece := range s.report(report, tableRows) {

@@ -102,6 +102,8 @@ type Offer struct {
 	Inputs  json.RawMessage `json:"inputs"`
 	Steps   []Review        `json:"steps"`
 	Lock    string          `json:"lock,omitempty"`
+	// Files pins the plan's files. The scripts that its steps name are pinned in Steps.
+	Files map[string]Digest `json:"files,omitempty"`
 	Manner
 	Previous Digest `json:"previous,omitempty"` // the version that it corrects
 }

@@ -35,6 +35,14 @@ func expand(text, data string) (string, error) {
 }
 
 var expansions = map[string]string{
+	`${addTime("2027-03-01T00:30:00Z", "-24h")}`:                          `"2027-02-28T00:30:00Z"`,
+	`${addTime("2027-01-02T06:30:00+01:00", "90m")}`:                      `"2027-01-02T08:00:00+01:00"`,
+	`${addTime("2028-02-28", "24h")}`:                                     `"2028-02-29T00:00:00Z"`,
+	`${formatTime("2027-03-28T00:59:00Z", "15:04 MST", "Europe/Berlin")}`: `"01:59 CET"`,
+	`${formatTime("2027-03-28T01:00:00Z", "15:04 MST", "Europe/Berlin")}`: `"03:00 CEST"`,
+	`${formatTime("2027-01-02T23:30:00-05:00", "2006-01-02")}`:            `"2027-01-02"`,
+	`${unixTime("1970-01-02T01:00:00+01:00")}`:                            `86400`,
+
 	`${d.n}`:                         `3`,
 	` ${d.n}`:                        `" 3"`,
 	`${d.n}${d.n > 2} ${d.xs}`:       `"3true [3,1,2]"`,
@@ -111,6 +119,11 @@ func TestAgreesWithExprLang(t *testing.T) {
 }
 
 var refusals = map[string]string{
+	`${addTime("01/02/2027", "1h")}`:               `is not a time such as`,
+	`${addTime("2027-01-02", "1d")}`:               `such as 15m or -24h`,
+	`${formatTime("2027-01-02", "%Y-%m-%d")}`:      `write the format as Go does`,
+	`${formatTime("2027-01-02", "2006", "Local")}`: `is not a time zone`,
+
 	`${d.n`:                  `no closing "}"`,
 	`${}`:                    "not an expression",
 	`${HOME:-/}`:             "not an expression",

@@ -32,7 +32,7 @@ steps:
 		"Instead of tool: check: EXPR, wait: 30s, or agent: TEXT (needs a model). Options: if: EXPR; for_each: ${list} (gives item; output items), concurrency; " +
 		"retry: N; timeout; until: EXPR and every (polls a read); expect: [exit codes or statuses]; on_error: continue; confirm: true; " +
 		"unattended: true (a change that uses outputs asks a person unless set). Each step also outputs ok. " +
-		"Top level: on_failure: steps (they see failure.step, failure.error); lock: TEXT; report: Markdown with ${…}, tables and images."
+		"Top level: on_failure: steps (they see failure.step, failure.error); lock: TEXT; files: [data paths that a scheduled shell needs]; report: Markdown with ${…}, tables and images."
 
 	schema = `{"type":"object","properties":{"plan":{"anyOf":[{"type":"string"},{"type":"object"}],"description":"YAML text or an object"}},"required":["plan"]}`
 )
