@@ -113,40 +113,32 @@ func (p *phrase) readDays() {
 }
 
 func (p *phrase) readWord(word string) error {
+	flags := map[string]*bool{
+		"every": &p.every, "each": &p.every, "day": &p.daily, "daily": &p.daily, "week": &p.weekly, "weekly": &p.weekly,
+		"month": &p.monthly, "monthly": &p.monthly, "year": &p.yearly, "yearly": &p.yearly, "annually": &p.yearly,
+		"next": &p.next, "this": &p.this, "once": &p.once,
+		"morning": &p.morning, "afternoon": &p.evening, "evening": &p.evening, "night": &p.night,
+	}
+	if flag := flags[word]; flag != nil {
+		*flag = true
+		return nil
+	}
 	switch word {
 	case ";", "at", "on", "of", "the", "and", "in":
-	case "every", "each":
-		p.every = true
-	case "day", "daily":
-		p.daily = true
-	case "week", "weekly":
-		p.weekly = true
-	case "month", "monthly":
-		p.monthly = true
-	case "year", "yearly", "annually":
-		p.yearly = true
 	case "weekday", "weekdays":
 		p.every, p.weekdays = true, append(p.weekdays, 1, 2, 3, 4, 5)
 	case "weekend", "weekends":
 		p.every, p.weekdays = true, append(p.weekdays, 6, 0)
-	case "today", "tonight":
-		p.ahead, p.night = append(p.ahead, 0), p.night || word == "tonight"
+	case "nightly":
+		p.every, p.night = true, true
+	case "today":
+		p.ahead = append(p.ahead, 0)
+	case "tonight":
+		p.ahead, p.night = append(p.ahead, 0), true
 	case "tomorrow":
 		p.ahead = append(p.ahead, 1)
 	case "overmorrow":
 		p.ahead = append(p.ahead, 2)
-	case "next":
-		p.next = true
-	case "this":
-		p.this = true
-	case "once":
-		p.once = true
-	case "morning":
-		p.morning = true
-	case "afternoon", "evening":
-		p.evening = true
-	case "night", "nightly":
-		p.night, p.every = true, p.every || word == "nightly"
 	case "other", "biweekly", "fortnightly", "fortnight", "months", "years":
 		return errors.New(`a schedule cannot count weeks, months or years; name the days, like "the 1st and 15th at 9am", or give a length, like "every 14 days"`)
 	default:
