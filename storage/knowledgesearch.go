@@ -20,8 +20,16 @@ type fullText struct {
 	// count gives each of the words $1 as a term of the query language, and how many passages hold it.
 	count   string
 	and, or string
-	// rank gives the best passages of those in the sources that match filter.
-	rank func(ctx context.Context, q querier, sources []SourceID, filter string, terms []term, limit int) ([]PassageID, error)
+	rank    func(context.Context, querier, ranking) ([]PassageID, error)
+}
+
+// ranking asks for the passages that match filter, in the order of how well they match the terms.
+type ranking struct {
+	sources []SourceID
+	few     bool // the sources have so few passages that it is best to start from those
+	filter  string
+	terms   []term
+	limit   int
 }
 
 type term struct {
@@ -44,15 +52,19 @@ var fts5 = fullText{
 		SELECT query, (SELECT count(*) FROM knowledge_words WHERE knowledge_words MATCH query)
 		FROM (SELECT '"' || replace(value, '"', ' ') || '"' AS query FROM json_each($1))`,
 	and: " AND ", or: " OR ",
-	rank: func(ctx context.Context, q querier, sources []SourceID, filter string, terms []term, limit int) ([]PassageID, error) {
+	rank: func(ctx context.Context, q querier, r ranking) ([]PassageID, error) {
 		// bm25 scores only the terms that a query names.
-		if whole := joinTerms(terms, " OR "); filter != whole {
-			filter = "(" + filter + ") AND (" + whole + ")"
+		if whole := joinTerms(r.terms, " OR "); r.filter != whole {
+			r.filter = "(" + r.filter + ") AND (" + whole + ")"
+		}
+		const sources = `(SELECT value FROM json_each($2))`
+		within := `(SELECT source FROM knowledge_passages WHERE id = knowledge_words.rowid) IN ` + sources
+		if r.few {
+			within = `+rowid IN (SELECT id FROM knowledge_passages WHERE source IN ` + sources + `)`
 		}
 		return all(ctx, q, value[PassageID], `
-			SELECT id FROM knowledge_words CROSS JOIN knowledge_passages ON id = knowledge_words.rowid
-			WHERE knowledge_words MATCH $1 AND source IN (SELECT value FROM json_each($2))
-			ORDER BY bm25(knowledge_words, 3, 1), id LIMIT $3`, filter, asJSON{sources}, limit)
+			SELECT rowid FROM knowledge_words WHERE knowledge_words MATCH $1 AND `+within+`
+			ORDER BY bm25(knowledge_words, 3, 1), rowid LIMIT $3`, r.filter, asJSON{r.sources}, r.limit)
 	},
 }
 
@@ -65,13 +77,18 @@ var tsvector = fullText{
 		LATERAL (SELECT count(*) AS sampled FROM knowledge_passages WHERE id % 32 = 0 AND words @@ query) sample
 		WHERE numnode(query) > 0`,
 	and: " & ", or: " | ",
-	rank: func(ctx context.Context, q querier, sources []SourceID, filter string, terms []term, limit int) ([]PassageID, error) {
+	rank: func(ctx context.Context, q querier, r ranking) ([]PassageID, error) {
+		// An empty suffix hides a column's index from the planner, whose statistics lag behind a new source.
+		words, source := `words`, `source || ''`
+		if r.few {
+			words, source = `(words || ''::tsvector)`, `source`
+		}
 		// ts_rank knows nothing of how rare a word is, so each is ranked apart and weighed.
 		return all(ctx, q, value[PassageID], `
 			WITH terms AS MATERIALIZED (SELECT query::tsquery, weight FROM json_to_recordset($3::json) AS t (query text, weight float8))
 			SELECT id FROM knowledge_passages
-			WHERE words @@ (SELECT $1::text::tsquery) AND source || '' = ANY (ARRAY(SELECT json_array_elements_text($2::json)))
-			ORDER BY (SELECT sum(weight * ts_rank('{0, 0, 0.6, 1}', words, query)) FROM terms) DESC, id LIMIT $4`, filter, asJSON{sources}, asJSON{terms}, limit)
+			WHERE `+words+` @@ (SELECT $1::text::tsquery) AND `+source+` = ANY (ARRAY(SELECT json_array_elements_text($2::json)))
+			ORDER BY (SELECT sum(weight * ts_rank('{0, 0, 0.6, 1}', words, query)) FROM terms) DESC, id LIMIT $4`, r.filter, asJSON{r.sources}, asJSON{r.terms}, r.limit)
 	},
 }
 
@@ -81,9 +98,15 @@ func (s *Store) Match(ctx context.Context, sources []SourceID, words []string, l
 		return nil, nil
 	}
 	search := s.fullText()
-	total, err := one(ctx, s.q, value[float64], `SELECT coalesce(sum(passages), 0) FROM knowledge_sources`)
+	sizes, err := s.KnowledgeSources(ctx)
 	if err != nil {
 		return nil, err
+	}
+	total, reached := 0.0, 0
+	for _, size := range sizes {
+		if total += float64(size.Passages); slices.Contains(sources, size.ID) {
+			reached += size.Passages
+		}
 	}
 	terms, err := all(ctx, s.q, func(t *term) []any { return []any{&t.Query, &t.count} }, search.count, asJSON{words})
 	if terms = slices.DeleteFunc(terms, func(t term) bool { return t.count == 0 }); len(terms) == 0 {
@@ -93,12 +116,14 @@ func (s *Store) Match(ctx context.Context, sources []SourceID, words []string, l
 	for i, t := range terms {
 		terms[i].Weight = math.Log(1 + total/float64(t.count))
 	}
-	filter, whole := search.narrow(terms, total), joinTerms(terms, search.or)
-	found, err := search.rank(ctx, s.q, sources, filter, terms, limit)
-	if err == nil && len(found) < limit && filter != whole {
-		return search.rank(ctx, s.q, sources, whole, terms, limit)
+	whole := ranking{sources, reached <= rankBudget, joinTerms(terms, search.or), terms, limit}
+	narrow := whole
+	if narrow.filter = search.narrow(terms, total); !whole.few && narrow.filter != whole.filter {
+		if found, err := search.rank(ctx, s.q, narrow); err != nil || len(found) == limit {
+			return found, err
+		}
 	}
-	return found, err
+	return search.rank(ctx, s.q, whole)
 }
 
 // narrow writes a query for about [rankBudget] passages: those with one of the

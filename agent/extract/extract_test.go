@@ -76,8 +76,9 @@ func TestASlowPDFIsStoppedAndTheNextIsRead(t *testing.T) {
 	}
 }
 
+// FuzzText has no PDF among its seeds, since the fuzzer cannot see into WebAssembly.
 func FuzzText(f *testing.F) {
-	for _, seed := range []string{"# a\r\n", "\xff\xfea\x00", "<html><pre><nav>a</nav></pre><a href=//b>c", string(pdf(shows("(a) Tj")))} {
+	for _, seed := range []string{"# a\r\n", "\xff\xfea\x00", "<html><pre><nav>a</nav></pre><a href=//b>c"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -34,7 +34,7 @@ func parse(folder, text string) (skill Skill, body string, err error) {
 		return skill, "", err
 	}
 	var front frontMatter
-	if err := yaml.Unmarshal([]byte(head), &front); err != nil && yaml.Unmarshal([]byte(quoteValues(head)), &front) != nil {
+	if err := yaml.Unmarshal([]byte(head), &front); err != nil && yaml.Unmarshal([]byte(mend(head)), &front) != nil {
 		return skill, "", fmt.Errorf("mend the YAML between the --- lines: %w", err)
 	}
 	skill = Skill{Name: strings.TrimSpace(front.Name), Description: strings.TrimSpace(front.Description)}
@@ -77,9 +77,10 @@ var plainValue = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^([\w-]+): +([^\s"'|>].*(?:\n +\S.*)*)`)
 })
 
-// quoteValues makes YAML of values that hold an unquoted colon, as many published skills do.
-func quoteValues(head string) string {
-	return plainValue().ReplaceAllStringFunc(head, func(field string) string {
+// mend makes YAML of values that hold an unquoted colon, as many published skills do,
+// and of the no-break spaces in text copied from a web page.
+func mend(head string) string {
+	return plainValue().ReplaceAllStringFunc(strings.ReplaceAll(head, "\u00a0", " "), func(field string) string {
 		key, value, _ := strings.Cut(field, ":")
 		return key + ": '" + strings.ReplaceAll(strings.TrimSpace(value), "'", "''") + "'"
 	})

@@ -77,6 +77,13 @@ func TestABadSkillIsReportedAndTheRestLoad(t *testing.T) {
 	}
 }
 
+func TestLooseYAMLIsRead(t *testing.T) {
+	got, _, err := parse("folder", "---\nname: a\ndescription: Use when: it's\n  late\ndisable-model-invocation:\u00a0true\n---")
+	if got != (Skill{"a", "Use when: it's late", true, false}) || err != nil {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestChangesShowAtOnce(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "skills")
 	library := Load([]string{dir})
