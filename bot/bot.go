@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise/reprise/bot/schedule"
+
 	"github.com/reprise/reprise/agent/knowledge"
 	"github.com/reprise/reprise/agent/skills"
 
@@ -52,7 +54,8 @@ type Parts struct {
 	Rules     policy.Rules
 	Scrubber  vault.Scrubber
 	Audit     *audit.Log
-	Logins    command.Logins // nil without MCP
+	Logins    command.Logins                           // nil without MCP
+	Await     func(context.Context, []record.ToolName) // see [gate.Gate]
 	Vault     *vault.Vault
 	Log       *slog.Logger
 }
@@ -79,7 +82,7 @@ func New(parts Parts) *Bot {
 	directory := &roles.Directory{Config: parts.Config, Person: b.person, InGroup: b.inGroup, Tools: parts.Tools}
 	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
 	g := &gate.Gate{
-		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts,
+		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts, Await: parts.Await,
 		Vault: parts.Vault, Private: filepath.Join(roles.StateDir(parts.Config), "private"), Threads: filepath.Join(roles.StateDir(parts.Config), "threads"),
 		Runs:    filepath.Join(roles.StateDir(parts.Config), "runs"),
 		NoModel: len(parts.Models) == 0, Patience: parts.Config.ApprovalTimeout,
@@ -93,6 +96,7 @@ func New(parts Parts) *Bot {
 		Library: library.Library{Rows: parts.Store.Reader, Config: parts.Config},
 		View:    view.View{Rows: parts.Store.Reader, Artifacts: artifacts, Approvers: directory.Approvers},
 	}
+	b.commands.Schedules = &schedule.Runner{Gate: g, Roles: directory, Rows: parts.Store.Reader, View: b.commands.View, Investigate: b.commands.Investigate}
 	b.engine = &task.Engine{Gate: g, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
 		record.Turn: turns.Driver,
 		record.Run:  replay.Drivers(artifacts),
@@ -108,6 +112,11 @@ func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
 		Store: b.Store, Home: name, Commands: b.commands,
 		Received: func(r storage.Receipt) { b.sessions.wake(r.Conversation, !r.Rested) },
 	}
+}
+
+// Clock returns what fires the schedules of a [record.ChannelID.Place] into a home.
+func (b *Bot) Clock(place string, in *inbox.Inbox) schedule.Clock {
+	return schedule.Clock{Store: b.Store, Place: place, Home: in.Home, Received: in.Received, Log: b.Log}
 }
 
 // platformOf is nil if the bot is not on the user's platform.

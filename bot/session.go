@@ -61,7 +61,7 @@ func (b *Bot) serve(ctx context.Context, id record.ConversationID, mail mailbox,
 func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) error {
 	s.router = inbox.Router{Commands: s.commands, Platform: h.platform, Lease: s.lease}
 	s.outbox = h.courier.NewOutbox(s.orphaned)
-	s.runner = s.engine.NewRunner(task.Scene{Scene: gate.Scene{Lease: s.lease, Progress: s.outbox.Progress}, Stream: s.outbox.Stream}, s.progress.post)
+	s.runner = s.engine.NewRunner(task.Scene{Scene: gate.Scene{Lease: s.lease, Progress: s.showOutput}, Stream: s.showWords}, s.progress.post)
 	if s.orphaned {
 		cards, err := s.lease.Undelivered(ctx, s.lease.Conversation().ID)
 		if err != nil {
@@ -81,6 +81,18 @@ func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) 
 	defer s.runner.Wait()
 	defer cancel()
 	return s.loop(ctx, mail)
+}
+
+func (s *session) showOutput(t record.Task, call record.CallID, text string) {
+	if !s.lease.Conversation().Hushed {
+		s.outbox.Progress(t, call, text)
+	}
+}
+
+func (s *session) showWords(t record.Task, text string) {
+	if !s.lease.Conversation().Hushed {
+		s.outbox.Stream(t, text)
+	}
 }
 
 func (s *session) loop(ctx context.Context, mail mailbox) error {

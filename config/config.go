@@ -47,6 +47,11 @@ type Config struct {
 	Databases  map[string]Database
 	Tools      map[record.ToolName]ToolRule
 	Channels   map[record.ChannelID]Channel
+
+	Timezone  *time.Location // nil for UTC
+	Listen    string         // for webhooks and MCP logins; empty for nowhere
+	PublicURL string         // how browsers reach that
+	Webhooks  map[string]Webhook
 }
 
 // Roles lists who holds each role. A nil list was not set; an empty one means nobody.
@@ -153,4 +158,5 @@ type Channel struct {
 	Workspace        string
 	PlansDir         string
 	ApprovalsChannel record.ChannelID
+	Timezone         *time.Location
 }

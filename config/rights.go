@@ -23,6 +23,9 @@ func (c *Config) Rights() json.RawMessage {
 	for _, command := range c.Commands {
 		resources["commands."+string(command.Name)] = resource{Channels: command.Channels, For: command.Argv}
 	}
+	for name, hook := range c.Webhooks {
+		resources["webhooks."+name] = resource{Channels: hook.Channels}
+	}
 	resources["http.allow"] = resource{For: c.HTTPAllow}
 	for _, secret := range c.Secrets {
 		resources["secrets."+secret.Label] = resource{Channels: secret.Channels, For: secret.For}

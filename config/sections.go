@@ -24,7 +24,7 @@ var (
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
 		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
-		"models", "embedding_model", "budgets", "skills", "knowledge",
+		"models", "embedding_model", "budgets", "skills", "knowledge", "timezone", "listen", "public_url", "webhooks",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls")
@@ -63,6 +63,13 @@ func (r *reader) config(c document.Cursor) *Config {
 		MCP:              r.servers(c.Key("mcp")),
 		Tools:            toolRules(tools),
 		Channels:         r.channels(c.Key("channels")),
+		Timezone:         r.zone(c.Key("timezone")),
+		Listen:           r.listen("REPRISE_LISTEN", c.Key("listen")),
+		PublicURL:        strings.TrimRight(r.text(c.Key("public_url")), "/"),
+		Webhooks:         r.webhooks(c.Key("webhooks")),
+	}
+	if config.Listen == "" && (len(config.Webhooks) > 0 || config.PublicURL != "") {
+		config.Listen = "127.0.0.1:8080"
 	}
 	r.models(c, config)
 	return config
@@ -116,13 +123,14 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 		} else if _, repeated := channels[id]; repeated {
 			c.Fail("names a channel that is listed above; merge the two")
 		}
-		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir", "approvals_channel", "shell")
+		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir", "approvals_channel", "shell", "timezone")
 		channel := Channel{
 			Roles:            roles(c.Key("admins"), c),
 			ApprovalsChannel: channelID.one(c.Key("approvals_channel")),
 			Mode:             document.OneOf(c.Key("mode"), record.Modes()...),
 			Level:            document.OneOf(c.Key("level"), record.Levels()...),
 			MaxLevel:         document.OneOf(c.Key("max_level"), record.Levels()...),
+			Timezone:         r.zone(c.Key("timezone")),
 			Workspace:        r.path(c.Key("workspace")),
 			PlansDir:         r.folder(c.Key("plans_dir")),
 		}

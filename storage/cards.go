@@ -19,7 +19,35 @@ func (tx *Tx) Show(card record.Card) {
 	tx.changes.Cards = append(tx.changes.Cards, card)
 }
 
+// Unhush lets a conversation be seen, with its run's card as the root of its thread.
+func (tx *Tx) Unhush() error {
+	if !tx.conversation.Hushed {
+		return nil
+	}
+	tx.Edit().Hushed = false
+	tasks, err := tx.Tasks(tx.ctx, tx.conversation.ID)
+	if len(tasks) == 0 {
+		return err
+	}
+	run := tasks[0]
+	root := run.ActivityCard()
+	root.Urgent, root.Opens, root.Warn = true, true, run.Actor
+	tx.changes.Cards = append([]record.Card{root}, slices.DeleteFunc(tx.changes.Cards, func(c record.Card) bool { return c.ID == root.ID })...)
+	return nil
+}
+
+// Delivered reports whether a card has a message, and whether a later revision is still to be sent.
+func (r Reader) Delivered(ctx context.Context, task record.TaskID, id record.CardID) (posted, pending bool, err error) {
+	state, err := one(ctx, r.q, func(s *[2]bool) []any { return []any{&s[0], &s[1]} }, `
+		SELECT c.messages NOT IN ('[]', 'null'), c.revision > c.delivered FROM tasks t JOIN cards c ON c.conversation = t.conversation
+		WHERE t.id = $1 AND c.id = $2`, task, id)
+	return state[0], state[1], err
+}
+
 func (tx *Tx) saveCards() error {
+	if tx.conversation.Hushed {
+		tx.changes.Cards = slices.DeleteFunc(tx.changes.Cards, func(c record.Card) bool { return c.Away == record.Away{} })
+	}
 	for i, card := range tx.changes.Cards {
 		// A card stays urgent until that revision has been delivered.
 		saved, err := one(tx.ctx, tx.t, cardColumns, `
@@ -78,6 +106,9 @@ func cardColumns(c *record.Card) []any {
 type micros struct{ t *time.Time }
 
 func (m micros) Scan(src any) error {
+	if src == nil {
+		return nil
+	}
 	n, ok := src.(int64)
 	if !ok {
 		return fmt.Errorf("a time column holds %T", src)

@@ -29,6 +29,11 @@ func (tx *Tx) AddCheckpoint(c *record.Checkpoint) error {
 			return err
 		}
 	}
+	if c.Kind.HoldsTask() {
+		if err := tx.Unhush(); err != nil {
+			return err
+		}
+	}
 	for _, card := range c.Cards() {
 		card.Urgent = true
 		tx.Show(card)

@@ -22,7 +22,9 @@ type Arrival struct {
 	Overheard bool
 	Key       string // an item whose key the channel has seen is dropped
 	Body      json.RawMessage
-	Secret    Box // if it has a name, it is stored with the item
+	Secret    Box       // if it has a name, it is stored with the item
+	Advance   *Advance  // if set, the item is dropped unless this succeeds
+	Incident  *Incident // if set, it chooses the conversation
 }
 
 // Receipt says that a conversation which this process holds has a new item.
@@ -81,6 +83,11 @@ func address(ctx context.Context, t *transaction, a Arrival) (record.Conversatio
 	if len(seen) > 0 {
 		return "", ErrNotFound
 	}
+	if a.Advance != nil {
+		if won, err := a.Advance.apply(ctx, t); !won {
+			return "", cmp.Or(err, ErrNotFound)
+		}
+	}
 	if a.Code != "" {
 		id, err := one(ctx, t, value[record.ConversationID], `
 			SELECT c.id FROM checkpoints k JOIN conversations c ON c.id = k.conversation
@@ -93,6 +100,11 @@ func address(ctx context.Context, t *transaction, a Arrival) (record.Conversatio
 	}
 	if !a.Overheard {
 		c.ID = record.NewID[record.ConversationID]()
+		if a.Incident != nil {
+			if id, err := a.Incident.claim(ctx, t, c.ID); id != c.ID || err != nil {
+				return id, err
+			}
+		}
 		made, err := t.exec(ctx, `
 			INSERT INTO conversations (id, channel, thread, home, heard_at, received, epoch, body)
 			VALUES ($1, $2, $3, $4, 0, 0, 0, $5) ON CONFLICT (channel, thread) DO NOTHING`,
@@ -137,6 +149,15 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 // Tell puts an item in another conversation's inbox, for the next sweep to find.
 func (tx *Tx) Tell(id record.ConversationID, item json.RawMessage) error {
 	_, _, err := tx.store.enqueue(tx.ctx, tx.t, id, "", Arrival{Key: record.NewID[string](), Body: item})
+	return err
+}
+
+// Send stores an arrival, for the next sweep to find.
+func (tx *Tx) Send(a Arrival) error {
+	id, err := address(tx.ctx, tx.t, a)
+	if err == nil {
+		_, _, err = tx.store.enqueue(tx.ctx, tx.t, id, "", a)
+	}
 	return err
 }
 

@@ -72,5 +72,10 @@ func (tx *Tx) SetSequel(t record.Task, sequel record.Code) error {
 	run := *t.Run
 	run.Sequel, t.Run = sequel, &run
 	tx.Show(t.ActivityCard())
+	return tx.SaveRun(t)
+}
+
+// SaveRun saves a run that has ended.
+func (tx *Tx) SaveRun(t record.Task) error {
 	return tx.exec(updateTask, t.ID, t.State, t.State, asJSON{t})
 }

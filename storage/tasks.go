@@ -30,7 +30,7 @@ func (tx *Tx) AddTask(t *record.Task) error {
 			return err
 		}
 	}
-	tx.Schedule(*t)
+	tx.Attend(*t)
 	tx.Show(t.ActivityCard())
 	return tx.Audit(taskEntry(*t, ""))
 }
@@ -46,7 +46,12 @@ func (tx *Tx) MoveTask(t *record.Task, to record.State) error {
 			return err
 		}
 	}
-	tx.Schedule(*t)
+	if t.Run != nil && t.Run.Firing != nil && to != record.Running {
+		if err := tx.Cue(tx.conversation.ID, record.Cue{Moved: t.ID}); err != nil {
+			return err
+		}
+	}
+	tx.Attend(*t)
 	if !to.Open() && t.Parent == "" {
 		end := t.SpeechCard()
 		end.Urgent = true
@@ -71,8 +76,8 @@ func (tx *Tx) SaveTask(t record.Task) error {
 	return err
 }
 
-// Schedule has t advanced after the commit if it is running, or cancelled if it has ended.
-func (tx *Tx) Schedule(t record.Task) {
+// Attend has t advanced after the commit if it is running, or cancelled if it has ended.
+func (tx *Tx) Attend(t record.Task) {
 	switch {
 	case t.State == record.Running:
 		tx.changes.Started = append(tx.changes.Started, t)

@@ -59,6 +59,7 @@ func (a *Adapter) translate(self *identity, request *socketmode.Request) envelop
 			Direct:     isDirect(channel),
 			Author:     chat.Slack.User(payload.Get("user_id").Str),
 			Invocation: &invocation,
+			Channels:   namedChannels(payload.Get("text").Str),
 		}
 	}
 	return e

@@ -70,6 +70,7 @@ func (m message) event(self *identity, channel chat.ChannelID) (chat.Event, bool
 		Bot:     bot != "" || user == slackbotUser,
 	}
 	event.Text, event.Mentioned = decodeText(m.field("text"), self.user)
+	event.Channels = namedChannels(m.field("text"))
 	event.Attached = attached(m, event, self.user)
 	event.Files = filesOf(m.json)
 	return event, true

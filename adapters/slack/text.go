@@ -3,8 +3,11 @@ package slack
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/reprise/reprise/bot/chat"
 
 	"github.com/reprise/reprise/bot/chat/layout"
 )
@@ -57,6 +60,19 @@ func nextToken(text string) (before, token, after string) {
 		return text[:end+1], "", text[end+1:]
 	}
 	return text[:start], text[start+1 : end], text[end+1:]
+}
+
+var channelLink = regexp.MustCompile(`<#(\w+)\|([^<>]+)>`)
+
+// namedChannels keeps the ids that [unwrap] leaves out.
+func namedChannels(text string) (ids map[string]chat.ChannelID) {
+	for _, link := range channelLink.FindAllStringSubmatch(text, -1) {
+		if ids == nil {
+			ids = map[string]chat.ChannelID{}
+		}
+		ids["#"+link[2]] = chat.Slack.Channel(link[1])
+	}
+	return ids
 }
 
 // unwrap spells out a mention, date or link.

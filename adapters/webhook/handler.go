@@ -68,6 +68,10 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, no.text, no.status)
 		return
 	}
+	if r.Header.Get("X-GitHub-Event") == "ping" { // sent when a hook is set up, and no reason to run anything
+		fmt.Fprintln(w, "The hook works.")
+		return
+	}
 	if err := h.deliver(r.Context(), name, alert); err != nil {
 		h.log.Error("Could not take an alert from a webhook", "hook", name, "error", err)
 		http.Error(w, "The alert was not stored. Send it again; Reprise's log has the cause.", http.StatusServiceUnavailable)

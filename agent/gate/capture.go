@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/reprise/reprise/agent/artifact"
+	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/vault"
-	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -23,6 +25,11 @@ type capture struct {
 	record.Request // For is nil unless it was given
 	path           string
 }
+
+var (
+	errCapture = errors.New(`write capture as {LABEL: "json.token"}, or {LABEL: {path: stdout, for: [api.example.org]}}`)
+	errForeign = errors.New("the secret of that label is someone else's")
+)
 
 func withoutCapture(t *tool.Tool, args tool.Args) tool.Args {
 	if !t.Captures() || !gjson.GetBytes(args, tool.Capture).Exists() {
@@ -34,8 +41,14 @@ func withoutCapture(t *tool.Tool, args tool.Args) tool.Args {
 
 func capturesOf(t *tool.Tool, args tool.Args) (captures []capture, err error) {
 	given := gjson.GetBytes(args, tool.Capture)
-	if !t.Captures() || !given.Exists() {
+	if !t.Captures() || given.Type == gjson.Null {
 		return nil, nil
+	}
+	if slices.Contains(t.Outputs, string(artifact.Table)) {
+		return nil, fmt.Errorf("%s stores its rows as a table, where a captured value would stay; get the secret with another tool", t.Name)
+	}
+	if !given.IsObject() {
+		return nil, errCapture
 	}
 	for label, spec := range given.ForEach {
 		c := capture{path: cmp.Or(spec.Str, spec.Get("path").Str)}
@@ -46,20 +59,54 @@ func capturesOf(t *tool.Tool, args tool.Args) (captures []capture, err error) {
 			c.For, err = vault.ParseDestinations(c.For)
 		}
 		if err != nil || c.path == "" {
-			return nil, errors.Join(errors.New(`write capture as {LABEL: "json.token"}, or {LABEL: {path: stdout, for: [api.example.org]}}`), err)
+			return nil, errors.Join(errCapture, err)
 		}
 		captures = append(captures, c)
 	}
 	return captures, nil
 }
 
+// weighCaptures denies a call whose secret could not be stored. Afterwards it would be lost, and the old one may be void.
+func (p *passage) weighCaptures(ctx context.Context) error {
+	captures, _ := capturesOf(p.tool, p.call.Args) // they have been validated
+	for _, c := range captures {
+		if s, err := p.Vault.Find(ctx, p.user(), c.Label); err == nil && !p.mayReplace(s) {
+			p.verdict = policy.Verdict{Reason: fmt.Sprintf("Nothing has run. %s cannot be captured: %v. Choose another label.", c.Label, errForeign)}
+		} else if err != nil && !errors.Is(err, vault.ErrUnknown) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *passage) mayReplace(s vault.Secret) bool {
+	return s.Holder != vault.Operator && (!s.Shared() || s.Owner == p.task.Actor || p.standing.Role >= record.Approver)
+}
+
+// leaves lists the strings and numbers in a part of an output.
+func leaves(part gjson.Result) (values []string) {
+	switch part.Type {
+	case gjson.JSON:
+		for _, item := range part.ForEach {
+			values = append(values, leaves(item)...)
+		}
+	case gjson.String:
+		values = []string{strings.TrimSpace(part.Str)}
+	case gjson.Number:
+		values = []string{part.Raw}
+	default:
+	}
+	return values
+}
+
 // finish stores an output, with any secrets in it taken out and put in the vault.
 func (p *passage) finish(ctx context.Context, output tool.Output) error {
-	if failure(p.call, output) == "" {
-		captures, _ := capturesOf(p.tool, p.call.Args) // they have been validated
-		for _, c := range captures {
-			value := strings.TrimSpace(gjson.GetBytes(output.Fields, c.path).String())
-			output.Minted = append(output.Minted, tool.Minted{Request: c.Request, Value: value})
+	captures, _ := capturesOf(p.tool, p.call.Args) // they have been validated
+	for _, c := range captures {
+		part := gjson.GetBytes(output.Fields, c.path)
+		// A call that failed stores nothing, but may have printed the secret first.
+		if output.Held = append(output.Held, leaves(part)...); failure(p.call, output) == "" {
+			output.Minted = append(output.Minted, tool.Minted{Request: c.Request, Value: strings.TrimSpace(part.String())})
 		}
 	}
 	var minted []vault.Secret
@@ -75,12 +122,11 @@ func (p *passage) finish(ctx context.Context, output tool.Output) error {
 		minted = append(minted, s)
 	}
 	p.secrets = append(p.secrets, minted...)
-	if values := p.values(); values != nil {
-		p.Scrubber.Learn(values...)
-		if root, err := document.ParseJSON(output.Fields); err == nil {
-			eachString(root, func(n *document.Node) { n.Text = vault.MaskShort(n.Text, values) })
-			output.Fields, output.Failure = root.JSON(), vault.MaskShort(output.Failure, values)
-		}
+	p.Scrubber.Learn(p.values()...)
+	if values := append(p.values(), output.Held...); values != nil {
+		own := vault.NewScrubber(values...)
+		mask := func(text string) string { return vault.MaskShort(own.Text(p.Scrubber.Text(text)), values) }
+		output.Fields, output.Failure = vault.MaskJSON(output.Fields, mask, values), mask(output.Failure)
 	}
 	finish := p.Finish(p.standing.Conversation, p.task, &p.call, output)
 	return p.lease.Write(ctx, func(tx *storage.Tx) error {
@@ -123,8 +169,8 @@ func (p *passage) mint(ctx context.Context, m tool.Minted) (s vault.Secret, refu
 		refusal = errors.New("it holds another secret, which would get new destinations")
 	case m.Value == string(s.Value):
 		return s, nil, nil
-	case s.Holder == vault.Operator, s.Shared() && s.Owner != p.task.Actor && p.standing.Role < record.Approver:
-		refusal = errors.New("the secret of that label is someone else's")
+	case !p.mayReplace(s):
+		refusal = errForeign
 	}
 	if m.For != nil {
 		s.For = m.For

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -83,7 +84,7 @@ func (p *passage) decide(ctx context.Context) error {
 	pin, offered := p.task.Tools[name]
 	switch {
 	case t == nil && offered:
-		p.verdict.Reason = fmt.Sprintf("%s is no longer available to the person who asked.", name)
+		p.verdict.Reason = fmt.Sprintf("%s is no longer available to the person who asked%s.", name, orDown(name))
 		return nil
 	case t == nil:
 		p.invalid = fmt.Errorf("There is no tool %.100q%s.", name, suggest.Hint(name, slices.Sorted(maps.Keys(p.task.Tools))))
@@ -119,6 +120,9 @@ func (p *passage) decide(ctx context.Context) error {
 	if err := p.weighSecrets(ctx); err != nil || p.verdict.Action == policy.Deny {
 		return err
 	}
+	if err := p.weighCaptures(ctx); err != nil || p.verdict.Action == policy.Deny {
+		return err
+	}
 	if err := p.weighGrant(ctx); err != nil {
 		return err
 	}
@@ -127,6 +131,14 @@ func (p *passage) decide(ctx context.Context) error {
 			"This needs approval, and its arguments are too long to show whole (over %d KiB). Split it into smaller calls.", maxShown>>10)}
 	}
 	return nil
+}
+
+// orDown adds the other reason for which an MCP server's tool can be missing.
+func orDown(name record.ToolName) string {
+	if strings.Contains(string(name), "__") {
+		return ", or its server is down (`!tools` tells)"
+	}
+	return ""
 }
 
 // weighConsent counts the call's consent if it still holds, and otherwise has a person asked again.

@@ -35,7 +35,9 @@ type Gate struct {
 	Threads  string // the folder for conversations' own files
 	Runs     string // the folder for scheduled runs' own folders
 	// Brief adds to a subagent's instruction the skills that it names, and the given ones.
-	Brief     func(c record.Conversation, instruction string, skills []string) (string, []string)
+	Brief func(c record.Conversation, instruction string, skills []string) (string, []string)
+	// Await, if not nil, returns once the servers of the named tools have started, or failed to.
+	Await     func(ctx context.Context, names []record.ToolName)
 	Artifacts artifact.Stores
 	NoModel   bool          // so a plan with an agent step could not run
 	Patience  time.Duration // how long a task waits for a person
@@ -70,6 +72,17 @@ type Standing struct {
 	folder string // its run's own, for a call of a scheduled run
 }
 
+// StandingFor is a person's standing for stored work that needs the named tools.
+// After a restart, their servers may take longer to start than that work does to resume.
+func (g *Gate) StandingFor(ctx context.Context, c record.Conversation, user record.UserID, needed []record.ToolName) (Standing, error) {
+	if g.Await != nil {
+		if g.Await(ctx, needed); ctx.Err() != nil {
+			return Standing{}, ctx.Err()
+		}
+	}
+	return g.Rights.Standing(ctx, c, user)
+}
+
 // Offered returns the tools that a turn in the given mode is offered.
 func (g *Gate) Offered(s Standing, mode record.Mode) tool.Catalog {
 	return g.Rules.Offered(mode, s.Tools, s.Selection)
@@ -96,7 +109,11 @@ type Scene struct {
 // that follow it while all are reads, or are items that their plan runs side by side.
 func (g *Gate) Pass(ctx context.Context, scene Scene, t record.Task, ready []record.Call) error {
 	lease := scene.Lease
-	standing, err := g.Rights.Standing(ctx, lease.Conversation(), t.Actor)
+	needed := make([]record.ToolName, len(ready))
+	for i, call := range ready {
+		needed[i] = call.Tool
+	}
+	standing, err := g.StandingFor(ctx, lease.Conversation(), t.Actor, needed)
 	if err != nil {
 		return err
 	}
@@ -137,6 +154,7 @@ type passage struct {
 	call     record.Call
 	step     record.Occurrence // zero in a turn
 	standing Standing
+	clock    *tool.Clock // see limited
 
 	invalid error // why the call cannot be judged at all
 	judgement

@@ -94,7 +94,7 @@ func CheckPins(ctx context.Context, r storage.Reader, standing Standing, p *plan
 	for _, name := range slices.Sorted(maps.Keys(p.Tools)) {
 		switch t := standing.Tools.Find(name); {
 		case t == nil:
-			return fmt.Errorf("%s is not available to the person who asked for this plan.", name)
+			return fmt.Errorf("%s is not available to the person who asked for this plan%s.", name, orDown(name))
 		case t.Digest() != p.Tools[name]:
 			return errors.New(drift(ctx, r, t, p.Tools[name]))
 		}
@@ -113,6 +113,9 @@ func (g *Gate) Start(tx *storage.Tx, standing Standing, c record.Checkpoint, p *
 		run.LastSuccess = last.Run.Scheduled
 	} else if !errors.Is(err, storage.ErrNotFound) {
 		return err
+	}
+	if f := c.Firing; f != nil {
+		run.Firing, run.Scheduled, run.LastSuccess = f, f.Due, f.LastSuccess
 	}
 	if n := len(offer.Earlier); n > 0 {
 		earlier, err := tx.Task(ctx, offer.Earlier[n-1])

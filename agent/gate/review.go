@@ -92,6 +92,7 @@ func (g *Gate) reviewComputed(standing Standing, step plan.Step, t *tool.Tool) (
 	}
 	if step.Unattended {
 		j.facts.Consent, j.facts.Second, review.Bindings = policy.Signed, true, []record.Digest{j.loose}
+		review.Loose = true
 	}
 	review.Effect = record.EffectRead
 	err = weigh(&review, standing, step, j)

@@ -79,11 +79,10 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 		}
 	}()
 	if p.step.Timeout > 0 {
-		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, p.step.Timeout, errTimeout)
-		defer cancel()
+		var stop func() bool
+		ctx, stop = p.limited(ctx)
 		defer func() {
-			if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
+			if spent := stop(); spent && err != nil {
 				err = fmt.Errorf("%w: %w, %s", tool.ErrCutOff, errTimeout, plan.Spell(p.step.Timeout))
 			}
 		}()
@@ -105,6 +104,18 @@ func (p *passage) invoke(ctx context.Context) (outcome tool.Outcome, err error) 
 		return outcome, err
 	}
 	return p.runTool(ctx, call)
+}
+
+// limited ends a context when the step has had its time, and stop reports whether it has.
+// A server's tool can ask a person in mid-call, so it gets a clock in place of a deadline.
+func (p *passage) limited(ctx context.Context) (_ context.Context, stop func() bool) {
+	if p.tool.Server == "" {
+		ctx, cancel := context.WithTimeoutCause(ctx, p.step.Timeout, errTimeout)
+		return ctx, func() bool { cancel(); return errors.Is(context.Cause(ctx), errTimeout) }
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	p.clock = tool.NewClock(p.step.Timeout, func() { cancel(errTimeout) })
+	return ctx, func() bool { cancel(nil); return p.clock.Stop() }
 }
 
 // Finish scrubs a call's output, and returns the write that ends the call with it.

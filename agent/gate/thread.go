@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ func (p *passage) Progress(text string) {
 
 // Ask implements [tool.Thread].
 func (p *passage) Ask(ctx context.Context, intro string, questions []record.Question) (record.Answers, error) {
+	if p.clock != nil {
+		defer p.clock.Pause()()
+	}
 	c := record.Checkpoint{
 		Kind: record.AskQuestion, Live: true, Text: p.Scrubber.Text(intro), Questions: p.scrubbed(questions),
 		Task: p.task.ID, Call: p.call.ID, Requester: p.task.Actor,
@@ -46,6 +50,10 @@ func (p *passage) Ask(ctx context.Context, intro string, questions []record.Ques
 	case err != nil:
 		_ = p.lease.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return withdraw(tx, p.call.ID) }) // else it expires
 		return nil, err
+	case c.State == record.Expired:
+		return nil, errors.New("it expired")
+	case c.State == record.Failed:
+		return nil, errors.New(c.Reason)
 	case c.State != record.Done:
 		return nil, tool.ErrDeclined
 	}

@@ -121,6 +121,11 @@ func (r *reader) template(c document.Cursor, step *Step, into arguments, open ma
 	into.templates[c.Node] = t
 	for _, e := range t.Expressions {
 		step.Computed = r.checkReferences(c, e) || step.Computed
+		for _, ref := range e.References {
+			if ref.Name == inputsName {
+				step.inputs = append(step.inputs, ref.Field)
+			}
+		}
 	}
 }
 

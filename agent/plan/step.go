@@ -60,6 +60,7 @@ type Step struct {
 	Continue       bool // on_error
 
 	args, each arguments
+	inputs     []string // those that its arguments take; "" for all
 	verbatim   []string // the arguments that are code and hold a "${"
 }
 

@@ -53,7 +53,8 @@ func (t Transcript) Surplus(room int) Transcript {
 	}
 	cut := len(t)
 	for kept := 0; cut > 0 && len(t)-cut < keptEntries; cut-- {
-		if kept += t[cut-1].size(); kept > room/4 {
+		// The last entry has yet to be read, so it gets more room than the others.
+		if kept += t[cut-1].size(); kept > room/4 && (cut < len(t) || kept > room*2/3) {
 			break
 		}
 	}
@@ -63,7 +64,7 @@ func (t Transcript) Surplus(room int) Transcript {
 	}); i >= 0 {
 		cut = i
 	}
-	if cut == 1 && t[0].Summary != nil {
+	if cut == 1 && (t[0].Summary != nil || len(t) == 1) { // a summary would be no shorter
 		return nil
 	}
 	return t[:cut]
@@ -92,6 +93,15 @@ func (t Transcript) SummaryRequest(room int) model.Request {
 
 // Keep is what must outlast the transcript whatever a model's summary leaves out.
 func (t Transcript) Keep(ctx context.Context, r storage.Reader, in record.ConversationID, turn record.Task) (*record.Summary, error) {
+	open, err := r.OpenTasks(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range open { // such as a turn that waits for a person while this one answers someone else
+		if other.Kind == record.Turn && other.Scope() == turn.Scope() && other.Queued == nil {
+			turn.Since = min(turn.Since, other.Since)
+		}
+	}
 	s := &record.Summary{}
 	for _, e := range t {
 		switch {

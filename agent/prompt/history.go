@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/agent/artifact"
-
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -39,7 +38,11 @@ func Load(ctx context.Context, r storage.Reader, c record.Conversation, t record
 	transcript := make(Transcript, len(messages))
 	for i, m := range messages {
 		e := &transcript[i]
-		if e.Message = m; !m.FromModel() {
+		e.Message = m
+		if m.Summary != nil && (m.Seq <= t.Since || t.Aside) { // the requests that it kept are another turn's
+			m.Summary = &record.Summary{Changes: m.Summary.Changes}
+		}
+		if !m.FromModel() {
 			e.shown = []model.Message{Heard(m)}
 			continue
 		}
@@ -60,31 +63,32 @@ func Load(ctx context.Context, r storage.Reader, c record.Conversation, t record
 	return transcript, nil
 }
 
-// current is the latest summary, if there is one, and the messages that it does not stand for.
-func current(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task) (messages []record.Message, err error) {
+// current is the messages that t sees: the conversation's, its own, or for an aside both.
+func current(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task) (shared []record.Message, err error) {
 	if t.Parent == "" {
-		if messages, err = r.Messages(ctx, c.ID, "", max(c.Forgotten, c.Compacted)); err != nil {
-			return nil, err
+		if shared, err = r.Messages(ctx, c.ID, "", max(c.Forgotten, c.Compacted)); err != nil || !t.Aside {
+			return sinceSummary(shared), err
 		}
+		shared = slices.DeleteFunc(sinceSummary(shared), func(m record.Message) bool { return m.Seq > t.Since && m.Summary == nil })
 	}
-	if t.Scope() != "" {
-		own, err := r.Messages(ctx, c.ID, t.Scope(), t.Since)
-		if err != nil {
-			return nil, err
-		}
-		messages = append(slices.DeleteFunc(messages, func(m record.Message) bool { return m.Seq > t.Since && m.Summary == nil }), own...)
-	}
-	for _, latest := range slices.Backward(messages) {
-		if latest.Summary != nil {
-			rest := slices.DeleteFunc(messages, func(m record.Message) bool { return m.Summary != nil || m.Seq <= latest.Summary.Through })
-			return slices.Insert(rest, 0, latest), nil
-		}
-	}
-	return messages, nil
+	own, err := r.Messages(ctx, c.ID, t.Scope(), t.Since)
+	return append(shared, sinceSummary(own)...), err
 }
 
-// Messages is the transcript as a model is sent it. With no store, it has no images.
-func (t Transcript) Messages(images *artifact.Store) (history []model.Message) {
+// sinceSummary is the latest summary, if there is one, and the messages that it does not stand for.
+func sinceSummary(messages []record.Message) []record.Message {
+	for _, latest := range slices.Backward(messages) {
+		if latest.Summary == nil {
+			continue
+		}
+		rest := slices.DeleteFunc(messages, func(m record.Message) bool { return m.Summary != nil || m.Seq <= latest.Summary.Through })
+		return slices.Insert(rest, 0, latest)
+	}
+	return messages
+}
+
+// Messages is the transcript as a model is sent it.
+func (t Transcript) Messages(images artifact.Store) (history []model.Message) {
 	surplus := -maxImages
 	for _, e := range t {
 		surplus += len(e.Images)
@@ -92,7 +96,7 @@ func (t Transcript) Messages(images *artifact.Store) (history []model.Message) {
 	for _, e := range t {
 		history = append(history, e.shown...)
 		for _, ref := range e.Images {
-			if surplus--; surplus >= 0 || images == nil {
+			if surplus--; surplus >= 0 {
 				continue
 			}
 			if data, err := images.Read(artifact.Ref(ref)); err == nil { // else only its name is left
@@ -104,6 +108,17 @@ func (t Transcript) Messages(images *artifact.Store) (history []model.Message) {
 	if n := len(history); n > 0 && history[n-1].Role == model.Assistant {
 		// Someone else was answered while this turn waited.
 		history = append(history, Heard(record.Message{Text: "Go on with the earlier request, whose calls now have results."}))
+	}
+	return history
+}
+
+// WithoutImages is the history for a model that cannot see. It is told so, or it might describe them from their names.
+func WithoutImages(history []model.Message) []model.Message {
+	history = slices.Clone(history)
+	for i, m := range history {
+		if m.Images != nil {
+			history[i].Text, history[i].Images = m.Text+"\n(You cannot see images, so they are left out.)", nil
+		}
 	}
 	return history
 }

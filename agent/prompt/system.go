@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reprise/reprise/agent/skills"
-
 	"github.com/reprise/reprise/agent/model"
+	"github.com/reprise/reprise/agent/skills"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
 )

@@ -183,7 +183,7 @@ func (s *stepper) consent(item int) *record.Consent {
 		return nil
 	}
 	consent := &record.Consent{By: signer, Signed: true, Second: !s.Signature.Involves(signer)}
-	if s.Computed {
+	if review.Loose {
 		consent.Unattended, consent.Scripts, item = true, review.Scripts, 0
 	}
 	consent.Binding = review.Bindings[item]

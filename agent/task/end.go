@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
@@ -36,7 +37,15 @@ func (e *Engine) end(tx *storage.Tx, t *record.Task, state record.State, last *r
 	if err := e.Gate.Finish(tx.Conversation().ID, parent, &call, *result.Output)(tx); err != nil {
 		return err
 	}
-	return resume(tx, parent)
+	calls, err := tx.Calls(tx.Context(), t.ID, 0)
+	if slices.ContainsFunc(calls, askedSomeone) { // the answer belongs below the card that asked
+		parent.SetApart()
+	}
+	return cmp.Or(err, resume(tx, parent))
+}
+
+func askedSomeone(c record.Call) bool {
+	return c.Consent != nil && !c.Consent.Remembered || c.Answers != nil || c.By != "" || c.State == record.Expired
 }
 
 func callAndTask(tx *storage.Tx, id record.CallID) (record.Call, record.Task, error) {

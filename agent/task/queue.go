@@ -36,7 +36,9 @@ func Dequeue(tx *storage.Tx) error {
 	}); err != nil {
 		return err
 	}
-	t.Queued, t.Steers, t.Since = nil, "", tx.Conversation().Said
+	// A switch applies from the next turn, and this is it. A looser level was not set for its author, though.
+	c := tx.Conversation()
+	t.Queued, t.Steers, t.Since, t.Model, t.Level = nil, "", c.Said, c.Model, t.Level.AtMost(c.Level)
 	return tx.MoveTask(&t, record.Running)
 }
 

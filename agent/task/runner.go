@@ -99,7 +99,7 @@ func (e *Engine) Recover(tx *storage.Tx) error {
 		if err != nil {
 			return err
 		}
-		tx.Schedule(t)
+		tx.Attend(t)
 	}
 	return nil
 }

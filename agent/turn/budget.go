@@ -24,7 +24,7 @@ func (b Budget) reached(u record.Usage) bool {
 // overBudget says which budget is used up, if one is. It is asked between rounds, when every call has its result.
 func (d *driver) overBudget(ctx context.Context, t record.Task) (string, error) {
 	c := d.Lease.Conversation()
-	const renews = "It renews at midnight UTC; plans still run."
+	const renews = "It renews at midnight UTC; plans with no agent step still run."
 	for _, check := range []struct {
 		Budget
 		whose, next string
@@ -38,7 +38,11 @@ func (d *driver) overBudget(ctx context.Context, t record.Task) (string, error) 
 			continue
 		}
 		if spent, err := check.spent(); err != nil || check.reached(spent) {
-			return fmt.Sprintf("%s budget is used up, at %d tokens. %s", check.whose, spent.Input+spent.Output, check.next), err
+			at := fmt.Sprint(spent.Input+spent.Output, " tokens")
+			if check.Cost > 0 {
+				at += fmt.Sprintf(" and a cost of %.2f", spent.Cost)
+			}
+			return fmt.Sprintf("%s budget is used up, at %s. %s", check.whose, at, check.next), err
 		}
 	}
 	return "", nil

@@ -58,14 +58,15 @@ type answer struct {
 	model.Reply
 	usage  record.Usage
 	caveat string
+	blind  bool // it was given without the images
 }
 
 // ask goes on to each fallback in turn while models are down. The error is the first one's.
-func (ms Models) ask(ctx context.Context, n *Named, request model.Request, stream func(string)) (a answer, first error) {
+func (ms Models) ask(ctx context.Context, n *Named, request model.Request, stream func(string)) (_ answer, first error) {
 	for tried := []*Named{}; n != nil && !slices.Contains(tried, n); tried, n = append(tried, n), ms[n.Fallback] {
-		reply, err := n.Complete(ctx, request, stream)
+		a, err := n.ask(ctx, request, stream)
 		if err == nil {
-			if a = (answer{Reply: reply, usage: n.usage(request, reply)}); first != nil {
+			if first != nil {
 				a.caveat = fmt.Sprintf("%s answered, because %s is down.", n.Name, tried[0].Name)
 			}
 			return a, nil
@@ -74,7 +75,20 @@ func (ms Models) ask(ctx context.Context, n *Named, request model.Request, strea
 			break
 		}
 	}
-	return a, first
+	return answer{}, first
+}
+
+// ask leaves the images out if the model is known not to take them, or turns out not to.
+func (n *Named) ask(ctx context.Context, request model.Request, stream func(string)) (a answer, err error) {
+	if !n.Blind {
+		a.Reply, err = n.Complete(ctx, request, stream)
+	}
+	if a.blind = n.Blind || isKind(err, model.KindNoImages); a.blind {
+		request.Messages = prompt.WithoutImages(request.Messages)
+		a.Reply, err = n.Complete(ctx, request, stream)
+	}
+	a.usage = n.usage(request, a.Reply)
+	return a, err
 }
 
 // usage is estimated where a provider reports none, or a budget would never be reached.

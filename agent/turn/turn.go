@@ -6,15 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/reprise/reprise/agent/artifact"
-	"github.com/reprise/reprise/agent/skills"
 
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/prompt"
+	"github.com/reprise/reprise/agent/skills"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
@@ -53,7 +52,14 @@ func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (
 	if spent, err := d.overBudget(ctx, t); spent != "" || err != nil {
 		return failure(spent), err
 	}
-	request, transcript, err := d.request(ctx, t, calls, chosen)
+	standing, err := d.Gate.StandingFor(ctx, d.Lease.Conversation(), t.Actor, slices.Collect(maps.Keys(t.Tools)))
+	if err != nil {
+		return task.Move{}, err
+	}
+	if standing.Role < record.Member && t.Round == 1 { // it was queued; later on, the gate refuses its calls
+		return failure("The person who asked is not a member here any more."), nil
+	}
+	request, transcript, err := d.request(ctx, t, calls, standing)
 	if err != nil {
 		return task.Move{}, err
 	}
@@ -83,6 +89,9 @@ func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (
 	case err != nil:
 		return failure(d.Gate.Scrubber.Text(err.Error())), nil
 	}
+	if answer.blind && slices.ContainsFunc(transcript, func(e prompt.Entry) bool { return e.Seq >= t.Since && e.Images != nil }) {
+		answer.caveat = strings.TrimSpace(answer.caveat + " This model cannot see images.")
+	}
 	return d.moveOf(t, calls, answer, limit), nil
 }
 
@@ -94,7 +103,8 @@ func (d *driver) moveOf(t record.Task, calls []record.Call, a answer, limit stri
 	case len(a.Calls) > 0:
 		move.Calls, move.Budget, move.Message.Calls = toCalls(a.Calls), d.Calls, true
 	case strings.TrimSpace(a.Text) == "" && len(calls) == 0:
-		return failure("The model sent an empty reply. Ask again.")
+		move = failure("The model sent an empty reply. Ask again.")
+		move.Usage = a.usage
 	default:
 		move.End, move.Reason = record.Done, a.caveat
 		if t.Mode == record.ModeChat && slices.ContainsFunc(calls, wantsChange) {
@@ -125,12 +135,8 @@ func failure(reason string) task.Move {
 	return task.Move{End: record.Failed, Reason: reason, Message: &record.Message{Text: "That turn failed. Act on its request only if asked again."}}
 }
 
-func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call, chosen *Named) (model.Request, prompt.Transcript, error) {
+func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call, standing gate.Standing) (model.Request, prompt.Transcript, error) {
 	conversation := d.Lease.Conversation()
-	standing, err := d.Gate.Rights.Standing(ctx, conversation, t.Actor)
-	if err != nil {
-		return model.Request{}, nil, err
-	}
 	offered := standing.Tools.Where(func(candidate *tool.Tool) bool { return t.Tools[candidate.Name] == candidate.Digest() })
 	offered, plannable := shown(offered, d.Gate.Plannable(standing), t.Mode, calls)
 	system := prompt.System(t.Mode, offered, plannable)
@@ -140,10 +146,7 @@ func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call
 	if t.Parent != "" {
 		system += prompt.Subagent
 	}
-	var images *artifact.Store
-	if !chosen.Blind {
-		images = new(d.Gate.Artifacts.Of(conversation.Channel))
-	}
+	images := d.Gate.Artifacts.Of(conversation.Channel)
 	transcript, err := prompt.Load(ctx, d.Lease.Reader, conversation, t, calls)
 	return model.Request{System: system, Messages: transcript.Messages(images), Tools: prompt.Tools(offered)}, transcript, err
 }
@@ -159,13 +162,6 @@ func (d *driver) complete(ctx context.Context, t record.Task, chosen *Named, req
 		caveat = "No tools are available to you here, so nothing was looked up."
 	}
 	a, err := d.Models.ask(ctx, chosen, request, stream)
-	if isKind(err, model.KindNoImages) {
-		caveat = "This model cannot see images."
-		for i := range request.Messages {
-			request.Messages[i].Images = nil
-		}
-		a, err = d.Models.ask(ctx, chosen, request, stream)
-	}
 	if isKind(err, model.KindNoTools) && t.Mode == record.ModeChat {
 		caveat = "This model cannot call tools, so nothing was looked up. Plan and Execute modes need one that can."
 		request.System, request.Tools = prompt.System(t.Mode, nil, nil), nil

@@ -24,6 +24,9 @@ type Event struct {
 	// It is never read as a command.
 	Attached string `json:"attached,omitempty"`
 
+	// Channels has the id of each channel that Text names as "#name".
+	Channels map[string]ChannelID `json:"channels,omitempty"`
+
 	Files []Attachment `json:"files,omitempty"`
 
 	// Unreadable marks a message that could not be decrypted.

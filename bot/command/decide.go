@@ -88,6 +88,7 @@ func waiting(open []record.Checkpoint) string {
 		what := map[record.CheckpointKind]string{
 			record.AskApproval:  "A call waits for approval: `!approve %[1]s` or `!deny %[1]s`",
 			record.AskSignature: "A plan waits for review: `!approve %[1]s` or `!deny %[1]s`",
+			record.AskSchedule:  "A schedule waits for review: `!approve %[1]s` or `!deny %[1]s`",
 			record.AskQuestion:  "A question waits: `!answer %[1]s your answer` or `!deny %[1]s`",
 			record.AskSecret:    "A secret has been asked for privately: `!deny %[1]s` cancels that",
 			record.AskUnknown:   "A call's outcome is unknown: `!continue %[1]s` or `!deny %[1]s`",
@@ -117,7 +118,7 @@ func (r *Request) owns(c record.Checkpoint) bool {
 func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 	return r.decide(ctx, text, func(c record.Checkpoint, rest string) (Effect, error) {
 		switch {
-		case c.Kind != record.AskApproval && c.Kind != record.AskSignature:
+		case !c.Kind.Approves():
 			return r.wrongCommand(c), nil
 		case c.Releases() && r.Event.Author != c.Asked && (!c.OrAdmin || r.Standing.Role < record.Admin):
 			return r.refuse(c.ID, "Only the secret's owner can approve this, so nothing has changed."), nil
@@ -135,6 +136,8 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 			return r.reply("Plan cards are hidden here. `!show plan on` shows what you would sign.", ""), nil
 		case c.Kind == record.AskSignature:
 			return r.sign(ctx, c)
+		case c.Kind == record.AskSchedule:
+			return r.signSchedule(c), nil
 		}
 		return r.settle(c, record.Done, ""), nil
 	})

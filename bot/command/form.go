@@ -30,6 +30,8 @@ func (c *Commands) Form(ctx context.Context, press chat.Event) (form *chat.Form,
 		form, err = c.waitingForm(ctx, press, record.AskQuestion, questionForm)
 	case "tools":
 		form, err = c.toolsForm(ctx, press)
+	case "schedule":
+		form = scheduleForm()
 	case "run":
 		form, err = c.runForm(ctx, press.Channel, i.Text)
 	case "inputs", "edit":

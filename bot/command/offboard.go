@@ -34,6 +34,7 @@ func (e Errand) Do(tx *storage.Tx) error {
 type holdings struct {
 	grants        []record.Grant
 	own, channels []vault.Secret
+	schedules     []record.Schedule
 	conversations []record.ConversationID
 }
 
@@ -42,6 +43,9 @@ func (r *Request) holdingsOf(ctx context.Context, person record.UserID) (h holdi
 		return h, err
 	}
 	if h.conversations, err = r.Rows.Involving(ctx, person); err != nil {
+		return h, err
+	}
+	if h.schedules, err = r.Rows.SchedulesOf(ctx, person); err != nil {
 		return h, err
 	}
 	secrets, err := r.Gate.Vault.All(ctx)
@@ -89,6 +93,7 @@ func (r *Request) offboard(ctx context.Context, text string) (Effect, error) {
 		{"Remembered approvals", fmt.Sprint(len(h.grants)), "revoked"},
 		{"Own secrets", fmt.Sprint(len(h.own)), "deleted"},
 		{"Channel secrets", fmt.Sprint(len(h.channels)), handed},
+		{"Schedules and triggers", fmt.Sprint(len(h.schedules)), "paused until they are signed again"},
 		{"Threads with open requests", fmt.Sprint(len(h.conversations)), "their work is stopped"},
 	}
 	if !confirmed {
@@ -120,6 +125,6 @@ func (r *Request) revoke(h holdings, person, heir record.UserID) Effect {
 		for _, id := range h.conversations {
 			err = cmp.Or(err, tx.Tell(id, item))
 		}
-		return cmp.Or(err, tx.Audit(record.Entry{Kind: record.EntryConfig, Actor: person, By: by, Reason: "Offboarded."}))
+		return cmp.Or(err, handOver(tx, person, heir, by), tx.Audit(record.Entry{Kind: record.EntryConfig, Actor: person, By: by, Reason: "Offboarded."}))
 	}
 }

@@ -44,6 +44,13 @@ func (o *order) read(words []string, form map[string][]string) (err error) {
 	return nil
 }
 
+// keepInputsOf drops the inputs that a newer version no longer has.
+func (o *order) keepInputsOf(p *plan.Plan) {
+	maps.DeleteFunc(o.inputs, func(name, _ string) bool {
+		return !slices.ContainsFunc(p.Inputs, func(in plan.Input) bool { return in.Name == name })
+	})
+}
+
 func (r *Request) form() map[string][]string {
 	if r.Event.Invocation == nil {
 		return nil
@@ -93,10 +100,8 @@ func (r *Request) offer(o order) (Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.corrects != "" { // a correction may have dropped some
-		maps.DeleteFunc(o.inputs, func(name, _ string) bool {
-			return !slices.ContainsFunc(p.Inputs, func(in plan.Input) bool { return in.Name == name })
-		})
+	if o.corrects != "" {
+		o.keepInputsOf(p)
 	}
 	proposal, err := r.Gate.Review(r.Standing, p, o.inputs, record.Manner{Dry: o.dry})
 	if err != nil && p.Lacks(o.inputs) {
@@ -211,7 +216,7 @@ func (r *Request) sign(ctx context.Context, c record.Checkpoint) (Effect, error)
 	if err != nil {
 		return nil, err
 	}
-	standing, err := r.Roles.Standing(ctx, r.Lease.Conversation(), c.Requester)
+	standing, err := r.Gate.StandingFor(ctx, r.Lease.Conversation(), c.Requester, slices.Collect(maps.Keys(p.Tools)))
 	if err != nil {
 		return nil, err
 	}

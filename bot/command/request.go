@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -24,6 +24,8 @@ type Request struct {
 	Files    []File // those that came with a member's message
 
 	Defaults record.Defaults // set if the conversation is about to start with them
+
+	Bots []record.UserID // those that have posted in the thread
 
 	Images []string // artifacts, of those files
 
@@ -67,7 +69,7 @@ func announce(tx *storage.Tx, markdown string) {
 func (r *Request) open(tx *storage.Tx) {
 	if i := r.Event.Invocation; i != nil && tx.Conversation().Rootless() {
 		tx.Show(record.Card{
-			ID: "root", Kind: record.CardRoot, Urgent: true,
+			ID: "root", Kind: record.CardRoot, Urgent: true, Opens: true,
 			Notice: record.Notice{From: r.Event.Author, Markdown: "/" + i.Command, Detail: i.Text},
 		})
 	}
@@ -158,9 +160,8 @@ func (r *Request) needs(role record.Role, act string) string {
 
 func (r *Request) id() string { return code(r.Event.Author.Local()) }
 
-// code makes a Markdown code span that text cannot break out of.
 func code[S ~string](text S) string {
-	return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "`", "'")), " "))
+	return view.Span(text)
 }
 
 // Then does the effects in order.

@@ -58,17 +58,17 @@ func (c *Commands) Status(ctx context.Context, user record.UserID, channel recor
 
 func (c *Commands) waitingFor(ctx context.Context, user record.UserID, channel record.ChannelID, private bool) ([][]string, error) {
 	rows := [][]string{{"What", "Code", "Where"}}
-	for _, kind := range []record.CheckpointKind{record.AskUnknown, record.AskSecret, record.AskQuestion, record.AskApproval, record.AskSignature} {
+	for _, kind := range []record.CheckpointKind{record.AskUnknown, record.AskSecret, record.AskQuestion, record.AskApproval, record.AskSignature, record.AskSchedule} {
 		open, err := c.Rows.Waiting(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
 		for _, w := range slices.Backward(open) {
-			if !private && w.In.Channel != channel || len(rows) > listed {
+			if w.In.Channel.Platform() != user.Platform() || !private && w.In.Channel != channel || len(rows) > listed {
 				continue
 			}
 			mine := cmp.Or(w.Asked, w.Requester) == user
-			if w.Asked == "" && (kind == record.AskApproval || kind == record.AskSignature) {
+			if w.Asked == "" && kind.Approves() {
 				role, err := c.Roles.Role(ctx, w.In.Channel, user)
 				if err != nil {
 					return nil, err

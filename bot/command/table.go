@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/bot/schedule"
+
 	"github.com/reprise/reprise/agent/knowledge"
 	"github.com/reprise/reprise/agent/turn"
 
@@ -36,6 +38,7 @@ type Commands struct {
 	Turns     *turn.Turns
 	Knowledge *knowledge.Index
 	Logins    Logins
+	Schedules *schedule.Runner
 }
 
 // Effect is the write that carries out a request.
@@ -82,6 +85,9 @@ func table() []command {
 		{"rollback", "CODE", "run the on_failure steps of a stopped run", aCard, (*Request).rollback},
 		{"diagnose", "CODE", "have the model propose a fix for a failed run", aCard, (*Request).diagnose},
 		{"report", "CODE", "get a run as a page, with its evidence", anything, (*Request).report},
+		{"schedule", "PLAN WHEN [input=value …]", "replay a plan by the clock", anything, (*Request).schedule},
+		{"trigger", "WEBHOOK|BOT PLAN|investigate [input=$.path …]", "replay a plan, or investigate, on alerts", anything, (*Request).trigger},
+		{"schedules", "[pause|resume|run|stop|update|delete CODE]", "list or manage the schedules and triggers", anything, (*Request).schedules},
 		{"audit", "[since=7d person=… tool=… outcome=…] [csv|bundle]", "list or export this channel's audit log", anything, (*Request).audit},
 		{"secrets", "[set LABEL for HOST… [channel] | delete LABEL]", "list, add, replace or delete secrets", anything, (*Request).secrets},
 		{"grants", "[revoke ID|all | reset]", "list or revoke remembered approvals", anything, (*Request).grants},

@@ -148,7 +148,7 @@ func (r *Request) steer(_ context.Context, text string) (Effect, error) {
 
 func (r *Request) queue(ctx context.Context, text string) (Effect, error) {
 	verb, tag := cutWord(choice[string](text))
-	if text != "" && (verb != "cancel" || !callTag.MatchString(tag)) && (verb != "clear" || tag != "") {
+	if (text != "" || len(r.Files) > 0) && (verb != "cancel" || !callTag.MatchString(tag)) && (verb != "clear" || tag != "") {
 		return r.sayIn("", queueing, text), nil
 	}
 	open, err := r.Rows.OpenTasks(ctx, r.Lease.Conversation().ID)
@@ -201,7 +201,7 @@ func (r *Request) stop(_ context.Context, text string) (Effect, error) {
 		case err != nil:
 			return err
 		case text != "": // ahead of the queue, and after any steer that the author had pending
-			return Then(r.takePending, r.Say(text))(tx)
+			return Then(r.takePending, r.Say(text), task.Dequeue)(tx)
 		case stopped == 0:
 			r.tell(tx, "Nothing is running here.", "")
 		}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bot/chat"
-	"github.com/reprise/reprise/storage/record"
 )
 
 // next returns the parcel to send now, with its budget spent, or how long it is until there may be one.
@@ -46,7 +45,7 @@ func (o *Outbox) candidates() []candidate {
 	for _, p := range slices.Backward(o.parcels) {
 		switch {
 		case !p.stale:
-		case p.card.Kind == record.CardRoot: // the others have no thread without it
+		case p.card.Opens: // the others have no thread without it
 			return []candidate{{parcel: p}}
 		case p.card.Urgent:
 			first, pressed = append(first, candidate{parcel: p}), true

@@ -81,7 +81,9 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 	return errors.Join(err, lease.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
 		var err error
 		switch {
-		case p.card.Kind == record.CardRoot && p.posted():
+		case isRefused && p.card.Warn != "" && !p.posted():
+			tx.Show(view.Unreported(p.card, refused))
+		case p.card.Opens && p.posted() && c.Rootless():
 			err = tx.SetRoot(p.card.Messages[0])
 		case isRefused && p.card.Kind != record.CardReminder && p.card.Checkpoint != "" && p.card.Away.Channel == "":
 			err = task.Undeliverable(tx, p.card.Checkpoint, refused.Reason)

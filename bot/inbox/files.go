@@ -18,10 +18,9 @@ import (
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/extract"
 	"github.com/reprise/reprise/agent/tool"
-	"github.com/reprise/reprise/storage/record"
-
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/storage/record"
 )
 
 const (
@@ -89,7 +88,8 @@ func (r Router) keepOne(file command.File) (about string, image artifact.Ref, er
 		return fmt.Sprintf("File %s is not text. If it is a spreadsheet, table_read reads it.", path), "", err
 	}
 	text := string(file.Data)
-	if !utf8.ValidString(text) || !strings.HasPrefix(kind, "text/") {
+	// The sniffed kind is no guide to text: it takes a table whose first column is BMI for a bitmap.
+	if kind == "application/pdf" || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		if text, err = extract.Text(file.Name, file.Data); err != nil {
 			return "", "", err
 		}

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/reprise/reprise/bot/schedule"
+
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
@@ -22,7 +24,9 @@ type item struct {
 	Held  string      `json:"held,omitempty"`  // names a secret that was taken out of the event
 	Stray bool        `json:"stray,omitempty"` // one was, and has been dropped
 	command.Errand
-	Notice *record.Notice `json:"notice,omitempty"` // Reprise's own, in place of an event
+	record.Cue
+	Alert  *schedule.Heard `json:"alert,omitempty"`
+	Notice *record.Notice  `json:"notice,omitempty"` // Reprise's own, in place of an event
 }
 
 // Plan is a plan that was handed in from outside any workspace.
@@ -53,6 +57,12 @@ func (in *Inbox) Commit(ctx context.Context, batch chat.Batch) error {
 		}
 		if !a.Overheard || event.Thread != "" {
 			arrivals = append(arrivals, a)
+		} else if event.Bot {
+			alerts, err := in.posted(ctx, event)
+			if err != nil {
+				return err
+			}
+			arrivals = append(arrivals, alerts...)
 		}
 	}
 	if len(arrivals) == 0 && batch.Cursor == "" {

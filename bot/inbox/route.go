@@ -56,6 +56,12 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	switch {
 	case it.Notice != nil:
 		return []command.Effect{command.Post(*it.Notice)}, nil
+	case it.Cue != record.Cue{}:
+		effect, err := r.Commands.Schedules.Do(ctx, r.Lease, it.Cue)
+		return []command.Effect{effect}, err
+	case it.Alert != nil:
+		effect, err := r.Commands.Schedules.Alert(ctx, r.Lease, *it.Alert)
+		return []command.Effect{effect}, err
 	case it.Event == nil:
 		return []command.Effect{it.Errand.Do, task.Expire}, nil
 	}
@@ -114,7 +120,7 @@ func (r Router) prepare(ctx context.Context, it item) (*command.Request, []comma
 	}
 	effects := []command.Effect{func(tx *storage.Tx) error {
 		tx.Cause = e.Message
-		return nil
+		return tx.Unhush()
 	}}
 	if it.Held != "" || it.Stray {
 		discard, err := r.takeSecret(ctx, it, request)
@@ -129,10 +135,15 @@ func (r Router) prepare(ctx context.Context, it item) (*command.Request, []comma
 	request.Files = r.download(ctx, e)
 	about, images := r.keep(request.Files)
 	request.Event.Attached, request.Images = e.Attached+about, images
+	for _, s := range c.Speakers {
+		if s.Bot && s.User.Platform() == c.Channel.Platform() {
+			request.Bots = append(request.Bots, s.User)
+		}
+	}
 	if c.Engaged() {
 		return request, effects, nil
 	}
-	opening, err := r.engage(ctx, e, request.Defaults)
+	opening, err := r.engage(ctx, e, request)
 	return request, append(effects, opening...), err
 }
 
@@ -142,7 +153,8 @@ func alone(c record.Conversation, user record.UserID) bool {
 }
 
 // engage starts a conversation with the channel's defaults, and with what its thread holds already.
-func (r Router) engage(ctx context.Context, e chat.Event, d record.Defaults) ([]command.Effect, error) {
+func (r Router) engage(ctx context.Context, e chat.Event, request *command.Request) ([]command.Effect, error) {
+	d := request.Defaults
 	effects := []command.Effect{func(tx *storage.Tx) error {
 		c := tx.Edit()
 		c.Mode, c.Level, c.Tools = d.Mode, d.Level, d.Tools
@@ -166,7 +178,9 @@ func (r Router) engage(ctx context.Context, e chat.Event, d record.Defaults) ([]
 	}
 	for _, earlier := range history {
 		scrub(r.Commands.Gate.Scrubber, &earlier)
-		effects = append(effects, r.context(ctx, earlier))
+		if effects = append(effects, r.context(ctx, earlier)); earlier.Bot {
+			request.Bots = append(request.Bots, earlier.Author)
+		}
 	}
 	return effects, nil
 }

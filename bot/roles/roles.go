@@ -29,6 +29,7 @@ type Toolbox func(context.Context, Reach) (tool.Catalog, []error)
 type Reach struct {
 	Workspace bool
 	Knowledge record.ChannelID // whose; empty if it is off
+	Skills    record.Patterns
 	// Covers reports whether that includes something which is configured for the named channels.
 	Covers func(named []record.ChannelID) bool
 }

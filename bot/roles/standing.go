@@ -27,7 +27,7 @@ func (d *Directory) Standing(ctx context.Context, c record.Conversation, user re
 	s.Workspace = d.workspace(c.Channel, s.Role)
 	s.Selection = c.Tools
 	s.Conversation, s.Covers = c.ID, func(named []record.ChannelID) bool { return d.reaches(c.Channel, s.Role, named) }
-	reach := Reach{Workspace: s.Workspace.Dir != "", Covers: s.Covers}
+	reach := Reach{Workspace: s.Workspace.Dir != "", Covers: s.Covers, Skills: c.Skills}
 	if !c.NoKnowledge {
 		reach.Knowledge = c.Channel
 	}

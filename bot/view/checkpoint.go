@@ -24,6 +24,8 @@ func (s scene) checkpoint(ctx context.Context, id record.CheckpointID) (card cha
 	switch c.Kind {
 	case record.AskSignature:
 		return s.offer(ctx, c)
+	case record.AskSchedule:
+		return s.proposal(ctx, c)
 	case record.AskApproval:
 		card = s.approval(c, call)
 	case record.AskUnknown:
@@ -168,7 +170,7 @@ func closing(c record.Checkpoint) chat.Text {
 	case c.State == record.Denied && c.Kind == record.AskUnknown:
 		verb = "✗ Stopped"
 	case c.State != record.Done:
-	case c.Kind == record.AskApproval, c.Kind == record.AskSignature:
+	case c.Kind.Approves():
 		verb = "✓ Approved"
 	case c.Kind == record.AskSecret:
 		verb = "✓ Given"

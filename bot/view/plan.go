@@ -21,7 +21,7 @@ func title(o *record.Offer) string { return fmt.Sprintf("%s v%d", o.Name, o.Vers
 // offer shows a plan for signing. Steps that change things are shown whole.
 func (s scene) offer(ctx context.Context, c record.Checkpoint) (card chat.Card, err error) {
 	offer := c.Offer
-	if c.State == record.Done && (c.By == "" || offer.Earlier != nil && c.Text == "") { // its run is all there is to see
+	if c.Firing != nil || c.State == record.Done && (c.By == "" || offer.Earlier != nil && c.Text == "") { // its run is all there is to see
 		return card, nil
 	}
 	p, err := s.records.Plan(ctx, offer.Plan)

@@ -31,6 +31,9 @@ func (s scene) questions(c record.Checkpoint) chat.Card {
 		} else if q.Several {
 			text = join(text, plain(" (any of these)"))
 		}
+		if q.Optional && c.State.Open() {
+			text = join(text, plain(" (optional)"))
+		}
 		card.Blocks = append(card.Blocks, chat.Paragraph{Text: text})
 		var options chat.List
 		for n, option := range q.Options {

@@ -174,7 +174,7 @@ func runButtons(p *replay.Progress) (buttons []chat.Button) {
 	if p.Reversible() == nil {
 		buttons = append(buttons, button("Roll back", chat.Danger, "rollback", run.Code))
 	}
-	if p.Run.State == record.Failed {
+	if p.Run.State == record.Failed || run.Firing != nil && p.Run.State != record.Done {
 		buttons = append(buttons, button("Diagnose", chat.Neutral, "diagnose", run.Code))
 	}
 	for _, items := range slices.Backward(p.Steps) {
@@ -182,6 +182,9 @@ func runButtons(p *replay.Progress) (buttons []chat.Button) {
 			buttons = append(buttons, download(ref))
 			break
 		}
+	}
+	if p.Run.State == record.Done && run.Firing == nil && !run.Rollback {
+		buttons = append(buttons, opening(button("Schedule", chat.Neutral, "schedule", run.Code)))
 	}
 	return append(buttons, button("Report", chat.Neutral, "report", run.Code))
 }

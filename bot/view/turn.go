@@ -20,6 +20,7 @@ const (
 	callsShown  = 25
 	nestedShown = 3 // of each subagent's
 	diffsShown  = 3
+	stopsShown  = 4 // buttons for single calls
 )
 
 func (s scene) task(ctx context.Context, card record.Card, draft Draft) (chat.Card, error) {
@@ -28,7 +29,11 @@ func (s scene) task(ctx context.Context, card record.Card, draft Draft) (chat.Ca
 	case err != nil:
 		return chat.Card{}, err
 	case t.Kind == record.Run:
-		return s.run(ctx, t)
+		shown, err := s.run(ctx, t)
+		if err != nil || t.Run.Firing == nil {
+			return shown, err
+		}
+		return s.fired(ctx, t, card, shown)
 	case t.Queued != nil:
 		return queued(t), nil
 	}
@@ -125,7 +130,7 @@ func (a *activity) show(words map[int]string) chat.Card {
 		a.add(chat.Paragraph{Text: styled(chat.Bold, t.Model)})
 	}
 	if hidden := len(calls) - callsShown; hidden > 0 && !a.roomy {
-		wrong := slices.DeleteFunc(slices.Clone(calls[:hidden]), func(c record.Call) bool { return c.State == record.Done })
+		wrong := slices.DeleteFunc(slices.Clone(calls[:hidden]), func(c record.Call) bool { return c.State == record.Done || c.State.Open() })
 		a.add(chat.Note{Text: plain(fmt.Sprintf("%s, of which %d did not succeed.", count(hidden, "earlier call"), len(wrong)))})
 		calls = calls[hidden:]
 	}
@@ -143,7 +148,7 @@ func (a *activity) show(words map[int]string) chat.Card {
 	switch {
 	case t.State.Open() && !a.held():
 		working(&a.card)
-		a.card.Buttons = append(a.card.Buttons, a.stops...)
+		a.card.Buttons = append(a.card.Buttons, a.stops[:min(len(a.stops), stopsShown)]...)
 	case t.Apart == 0:
 		a.add(ending(t)...)
 	}

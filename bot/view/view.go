@@ -50,7 +50,7 @@ func (v View) Render(ctx context.Context, c record.Conversation, card record.Car
 	case record.CardNotice:
 		shown = s.notice(card.Notice)
 	case record.CardFile:
-		shown = s.file(card.File)
+		shown, err = s.picture(ctx, card)
 	case record.CardRoot:
 		opening := join(person(card.Notice.From), plain(" "), styled(chat.Mono, card.Notice.Markdown), plain(" "+card.Notice.Detail))
 		shown.Blocks = []chat.Block{chat.Paragraph{Text: opening}}

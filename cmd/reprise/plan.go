@@ -62,6 +62,7 @@ func (s shelf) parse(ctx context.Context, path string) (*plan.Plan, error) {
 	if err != nil {
 		return nil, invalid(fmt.Errorf("%w; give the path of a plan file", err))
 	}
+	s.tools.ready(ctx)
 	tools, problems := s.Tools(ctx, roles.Reach{Workspace: true, Knowledge: s.owner, Covers: func([]record.ChannelID) bool { return true }})
 	p, err := plan.Parse([]byte(s.Scrubber.Text(string(source))), s.Rules.Plannable(tools, nil))
 	if err != nil {

@@ -55,6 +55,7 @@ func (r runCommand) Run(ctx context.Context, g globals) error {
 	var result batch.Result
 	// The bot outlasts a signal, to record the stop.
 	if err := l.run(context.WithoutCancel(ctx), func(context.Context) (err error) {
+		l.tools.ready(ctx)
 		result, err = job.Run(ctx, p)
 		return err
 	}); err != nil {

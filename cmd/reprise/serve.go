@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/reprise/reprise/bot/inbox"
+
 	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/adapters/slack"
 	"github.com/reprise/reprise/agent/turn"
@@ -47,12 +49,17 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 	}
 
 	work := []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run}
+	var inboxes []*inbox.Inbox
 	for _, platform := range platforms {
 		inbox := a.Attach(record.Home(platform.Name()), platform)
-		work = append(work, func(ctx context.Context) error { return platform.Listen(ctx, inbox) })
+		inboxes = append(inboxes, inbox)
+		work = append(work, func(ctx context.Context) error { return platform.Listen(ctx, inbox) }, a.Clock(string(platform.Name()), inbox).Run)
 		if c.AuditChannel.Platform() == platform.Name() {
 			work = append(work, func(ctx context.Context) error { return a.postHeads(ctx, inbox) })
 		}
+	}
+	if c.Listen != "" {
+		work = append(work, serveHTTP("listen", c.Listen, a.public(inboxes), log))
 	}
 	return a.run(ctx, work...)
 }

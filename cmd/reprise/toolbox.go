@@ -44,7 +44,7 @@ type toolbox struct {
 	onNetwork   tool.Catalog
 	commands    tool.Catalog // in the order of the config's
 	databases   *data.Databases
-	servers     *mcp.Pool
+	servers     *mcp.Pool // nil if tools are off
 
 	off      []error           // why some built-in ones are missing
 	ruled    []record.ToolName // the servers' tools that the config has rules for
@@ -129,7 +129,11 @@ func (t *toolbox) addServers(log *slog.Logger) error {
 		}
 		servers = append(servers, server)
 	}
-	t.servers = mcp.NewPool(servers, mcp.Options{Vault: &t.vault}, log)
+	options := mcp.Options{Vault: &t.vault}
+	if t.config.PublicURL != "" {
+		options.RedirectURL = t.config.PublicURL + loginPath
+	}
+	t.servers = mcp.NewPool(servers, options, log)
 	t.services = append(t.services, t.servers.Run)
 	return nil
 }
@@ -156,6 +160,13 @@ func (t *toolbox) checkNames() error {
 	return nil
 }
 
+// ready waits for every server's first start, for a command that keeps nobody else waiting.
+func (t *toolbox) ready(ctx context.Context) {
+	if t.servers != nil {
+		t.servers.Ready(ctx)
+	}
+}
+
 // catalog is a [roles.Toolbox]. It leaves out any tool that a misspelt rule was meant to guard.
 func (t *toolbox) catalog(ctx context.Context, reach roles.Reach) (tools tool.Catalog, problems []error) {
 	if t.config.ToolsOff {
@@ -180,7 +191,12 @@ func (t *toolbox) catalog(ctx context.Context, reach roles.Reach) (tools tool.Ca
 		tools = append(tools, t.onNetwork...)
 	}
 	if len(tools) > 0 { // by themselves they could look nothing up
-		tools = append(tools, t.general...)
+		for _, other := range t.general {
+			if other.Name == "skill_read" {
+				other = t.skills.Within(other, reach.Skills)
+			}
+			tools = append(tools, other)
+		}
 	}
 
 	tools, problems = tool.NewCatalog(tools...), append(t.servers.Problems(), t.off...)

@@ -58,7 +58,7 @@ func open(ctx context.Context, c *config.Config, log *slog.Logger) (*app, error)
 		return nil, errors.Join(invalid(err), parts.Store.Close())
 	}
 	if tools.vault.Vault = parts.Vault; tools.servers != nil {
-		parts.Logins = tools.servers
+		parts.Logins, parts.Await = tools.servers, tools.servers.Await
 	}
 	parts.Knowledge = knowledge.New(parts.Store, c.Knowledge, embedder, parts.Scrubber.Text, log)
 	tools.knowledge = parts.Knowledge
@@ -121,13 +121,17 @@ func rules(c *config.Config) (policy.Rules, error) {
 
 // secrets lists the bot's own credentials, and those that it hands to programs and servers.
 func secrets(c *config.Config) []string {
-	secretName := regexp.MustCompile(`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?)(_?\d+)?$`)
+	secretName := regexp.MustCompile(`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?|cookie)(_?\d+)?$`)
+	scheme := regexp.MustCompile(`(?i)^(bearer|basic|token|apikey) +`)
 	values := []string{
 		c.Slack.BotToken, c.Slack.AppToken, c.Model.APIKey, password(c.DatabaseURL),
 		c.Matrix.Password, c.Matrix.AccessToken, c.Matrix.RecoveryKey, c.MasterKey,
 	}
 	for _, m := range append(slices.Collect(maps.Values(c.Models)), c.Embedding) {
 		values = append(values, m.APIKey)
+	}
+	for _, hook := range c.Webhooks {
+		values = append(values, hook.Token, hook.Secret)
 	}
 	for _, database := range c.Databases {
 		values = append(values, password(database.URL))
@@ -144,7 +148,7 @@ func secrets(c *config.Config) []string {
 	for _, setting := range settings {
 		for name, value := range setting {
 			if values = append(values, password(value)); secretName.MatchString(name) && !tool.Placeholder.MatchString(value) {
-				values = append(values, strings.TrimPrefix(value, "Bearer "))
+				values = append(values, scheme.ReplaceAllString(value, ""))
 			}
 		}
 	}

@@ -5,6 +5,8 @@
 // Alice is an admin, Bob an approver, Carol a member and Dave an outsider.
 //
 //	reply TEXT [TOOL ARGS]...  queue the model's next reply
+//	reply -n N TEXT ...        the same, counted as N tokens
+//	when CUE TEXT ...          the same, for a request to that model or that ends with CUE in it
 //	hold TEXT                  the same, but it stalls after TEXT until "release"
 //	fail STATUS TEXT           queue a refusal by the provider
 //	start, crash               start the bot; kill -9 it
@@ -16,6 +18,7 @@
 //	sent TEXT                  the model's last request holds TEXT
 //	asked N                    wait until the model has had N requests, and no more
 //	await FILE                 wait until FILE exists
+//	picture FILE               write a PNG
 //	need PROGRAM               skip unless it is installed
 //
 // "! see" and "! sent" check, without waiting, that the text is absent. The

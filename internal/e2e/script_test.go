@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"image"
+	"image/png"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,12 +53,15 @@ type play struct {
 	bot     *exec.Cmd
 	release chan struct{}
 	log     console
+
+	mu   sync.Mutex
+	cues map[string]modeltest.Reply // replies that wait for a request with their text
 }
 
 type playKey struct{}
 
 func setUp(t testing.TB, env *testscript.Env, s stage) error {
-	p := &play{stage: s, t: t, model: modeltest.New(t), release: make(chan struct{})}
+	p := &play{stage: s, t: t, model: modeltest.New(t), release: make(chan struct{}), cues: map[string]modeltest.Reply{}}
 	config := filepath.Join(env.WorkDir, "reprise.yaml")
 	more, err := os.ReadFile(config)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -70,7 +77,7 @@ func setUp(t testing.TB, env *testscript.Env, s stage) error {
 	p.vars, env.Values[playKey{}] = env.Vars, p
 	env.Defer(func() {
 		p.kill()
-		if n := p.model.Pending(); n > 0 && !t.Failed() && !t.Skipped() {
+		if n := p.model.Pending() + len(p.cues); n > 0 && !t.Failed() && !t.Skipped() {
 			t.Errorf("the model was never asked for %d of its replies", n)
 		}
 	})
@@ -113,6 +120,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	table := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, do := range map[string]func(step){
 		"reply":   func(s step) { s.model.Queue(s.reply()) },
+		"when":    step.when,
+		"picture": step.picture,
 		"hold":    func(s step) { s.model.Queue(modeltest.Reply{Text: s.args[0], Hold: s.release}) },
 		"release": func(s step) { close(s.release) },
 		"fail":    func(s step) { s.model.Queue(modeltest.Reply{Status: s.number(0), Text: s.args[1]}) },
@@ -160,10 +169,43 @@ func (s step) number(i int) int {
 
 func (s step) reply() modeltest.Reply {
 	reply := modeltest.Reply{Text: s.text(0)}
+	if s.n > 1 {
+		reply.Usage.Input = s.n
+	}
 	for i := 1; i < len(s.args); i += 2 {
 		reply.Calls = append(reply.Calls, modeltest.Call{Name: s.args[i], Args: s.text(i + 1)})
 	}
 	return reply
+}
+
+// when is for requests that are made side by side, and so in no order.
+func (s step) when() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cue := s.args[0]
+	s.args = s.args[1:]
+	s.cues[cue] = s.reply()
+	s.model.Script(s.cued)
+}
+
+func (p *play) cued(r modeltest.Request) modeltest.Reply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := r.Messages[len(r.Messages)-1].Text
+	for cue, reply := range p.cues {
+		if cue == r.Model || strings.Contains(last, cue) {
+			delete(p.cues, cue)
+			return reply
+		}
+	}
+	p.t.Errorf("no reply waits for %q", last)
+	return modeltest.Reply{Text: "Unexpected."}
+}
+
+func (s step) picture() {
+	var data bytes.Buffer
+	s.Check(png.Encode(&data, image.NewGray(image.Rect(0, 0, 2, 2))))
+	s.Check(os.WriteFile(s.MkAbs(s.args[0]), data.Bytes(), 0o600))
 }
 
 // text is an argument or, for "<FILE", that file of the archive.
@@ -210,9 +252,9 @@ func (s step) see() {
 func (s step) sent() {
 	requests := s.model.Requests()
 	last := requests[len(requests)-1]
-	text := last.System + "\ntools: " + strings.Join(last.Tools, " ") + "."
+	text := "model: " + last.Model + "\n" + last.System + "\ntools: " + strings.Join(last.Tools, " ") + "."
 	for _, m := range last.Messages {
-		text += "\n" + m.Text
+		text += "\n" + m.Text + strings.Repeat("<image>", m.Images)
 	}
 	if strings.Contains(text, s.args[0]) == s.negated {
 		s.Fatalf("the last request was:\n%s", text)

@@ -14,7 +14,8 @@ const (
 	EntryCall       EntryKind = "call"
 	EntryCheckpoint EntryKind = "checkpoint"
 	EntrySetting    EntryKind = "setting"
-	EntryPlan       EntryKind = "plan" // a plan was saved, shared or removed
+	EntryPlan       EntryKind = "plan"     // a plan was saved, shared or removed
+	EntrySchedule   EntryKind = "schedule" // a schedule or trigger was signed, paused, resumed, skipped or deleted
 	EntryGrant      EntryKind = "grant"
 	EntrySecret     EntryKind = "secret"  // one was stored, replaced or deleted; never its value
 	EntryConfig     EntryKind = "config"  // the server's settings or roles have changed

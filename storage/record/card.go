@@ -33,6 +33,8 @@ type Card struct {
 	Notice     Notice       `json:"notice,omitzero"`
 	Only       UserID       `json:"only,omitempty"` // shown to this person alone
 	Away       Away         `json:"away,omitzero"`
+	Warn       UserID       `json:"warn,omitempty"`  // who is told if the platform refuses it
+	Opens      bool         `json:"opens,omitempty"` // its message is the root of the conversation's thread
 
 	Created  time.Time   `json:"-"`
 	Revision int         `json:"-"`

@@ -17,6 +17,7 @@ const (
 	AskSecret    CheckpointKind = "secret"    // a value that only the vault may see
 	AskUnknown   CheckpointKind = "unknown"   // go on after a call whose outcome is unknown?
 	AskSignature CheckpointKind = "signature" // run this plan?
+	AskSchedule  CheckpointKind = "schedule"  // run it by the clock, or on alerts?
 	AskMore      CheckpointKind = "more"      // go on after a turn's limit?
 	AskMode      CheckpointKind = "mode"      // plan or execute a change asked for in chat mode?
 )
@@ -25,6 +26,11 @@ const (
 // The others are offers, which outlive the task that made them.
 func (k CheckpointKind) HoldsTask() bool {
 	return k == AskApproval || k == AskQuestion || k == AskSecret || k == AskUnknown
+}
+
+// Approves reports whether checkpoints of this kind take an approver's yes.
+func (k CheckpointKind) Approves() bool {
+	return k == AskApproval || k == AskSignature || k == AskSchedule
 }
 
 // Checkpoint is a wait for a person. The first decision on it wins.
@@ -57,6 +63,9 @@ type Checkpoint struct {
 	Scripts map[string]Digest `json:"scripts,omitempty"`
 	Target  string            `json:"target,omitempty"` // what the call's arguments lead to
 	Offer   *Offer            `json:"offer,omitempty"`
+
+	Schedule *Schedule `json:"schedule,omitempty"` // as it would be once signed
+	Firing   *Firing   `json:"firing,omitempty"`   // set if a schedule's signature stands for this one
 
 	By     UserID `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
@@ -124,6 +133,7 @@ type Review struct {
 	// Bindings has one for each item, or one in all. It is empty if the step's arguments
 	// are not known until it runs, unless the step is unattended.
 	Bindings []Digest          `json:"bindings,omitempty"`
+	Loose    bool              `json:"loose,omitempty"` // its one binding leaves the arguments open
 	Scripts  map[string]Digest `json:"scripts,omitempty"`
 	Asks     bool              `json:"asks,omitempty"` // it will stop for a person, signed or not
 	Approval Approval          `json:"approval,omitempty"`

@@ -22,6 +22,8 @@ type Conversation struct {
 	Home   Home      `json:"home"`
 	// Fleeting marks a conversation that ends with its process.
 	Fleeting bool `json:"fleeting,omitempty"`
+	// Hushed marks one that a schedule started, until it has something to say. No card is shown.
+	Hushed bool `json:"hushed,omitempty"`
 
 	Mode        Mode      `json:"mode,omitempty"`
 	Level       Level     `json:"level,omitempty"`

@@ -1,5 +1,5 @@
 // Package record holds the rows that Reprise stores, with their ids and states.
-// It imports nothing else of Reprise, so every layer can speak in its types.
+// It imports no other layer, so every layer can speak in its types.
 package record
 
 import (

@@ -73,6 +73,7 @@ type Replay struct {
 	Scheduled   time.Time `json:"scheduled"` // when it was due; set for every run
 	LastSuccess time.Time `json:"last_success,omitzero"`
 
+	Firing *Firing `json:"firing,omitempty"`
 	Report *Report `json:"report,omitempty"`
 	Sequel Code    `json:"sequel,omitempty"` // the run that resumed it or rolled it back
 }

@@ -1,0 +1,185 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/bot/schedule"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+var scheduleVerbs = []string{"list", "pause", "resume", "run", "stop", "update", "delete"}
+
+const schedulesUsage = "`!schedules pause CODE`, or `resume`, `run`, `stop`, `update` or `delete`, acts on one."
+
+func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
+	word, rest := cutWord(text)
+	verb := choice[string](word)
+	if verb == "" || verb == "list" {
+		return r.listSchedules(ctx)
+	}
+	if next, after := cutWord(rest); verb == "run" && choice[string](next) == "now" {
+		rest = after
+	}
+	typed, rest := cutCode(rest)
+	s, err := r.Rows.ScheduleByCode(ctx, r.Event.Channel, typed)
+	switch {
+	case !slices.Contains(scheduleVerbs, verb):
+		return nil, mistake("`!schedules` lists this channel's. "+schedulesUsage, nil)
+	case errors.Is(err, storage.ErrNotFound):
+		return nil, mistake("Give the code of one of this channel's schedules. `!schedules` lists them.", nil)
+	case err != nil:
+		return nil, err
+	case verb == "update", verb == "resume" && s.Signature == "":
+		return r.updateSchedule(ctx, s, verb == "update", rest)
+	case verb != "pause" && verb != "stop" && r.Event.Author != s.Owner && r.Standing.Role < record.Approver:
+		return r.refuse("", r.needs(record.Approver, verb+" someone else's "+s.Noun())), nil
+	case verb == "resume":
+		if why, err := r.Schedules.Obstacle(ctx, s); err != nil || why != "" {
+			return nil, cmp.Or(err, mistake("It could not run, so it stays as it is. Mend this, or have it signed afresh with "+code("!schedules update "+s.Code)+":", errors.New(why)))
+		}
+	}
+	return func(tx *storage.Tx) error {
+		s, err := tx.HoldSchedule(s.ID)
+		if err != nil {
+			return err
+		}
+		said, err := r.manage(tx, &s, verb)
+		announce(tx, fmt.Sprintf("The %s %s of %s %s", s.Noun(), code(s.Code), code(s.Title), said))
+		if verb == "delete" {
+			return cmp.Or(err, tx.DeleteSchedule(s.ID))
+		}
+		return cmp.Or(err, tx.SaveSchedule(s))
+	}, nil
+}
+
+// manage does what a verb says, and returns the end of the sentence that reports it.
+func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (string, error) {
+	by := r.Event.Author
+	switch {
+	case verb == "pause":
+		return "is paused. " + code("!schedules resume "+s.Code) + " undoes that.", schedule.Pause(tx, s, by, cmp.Or(s.Paused, "Paused by "+cmp.Or(r.Name, by.Local())+"."))
+	case verb == "delete":
+		return "is deleted.", schedule.Change(tx, *s, by, "deleted.")
+	case verb == "resume" && s.Paused == "":
+		return "is not paused." + nextRun(*s), nil
+	case verb == "resume":
+		if s.Next = s.When.Next(tx.Now()); s.Next.IsZero() && s.Trigger == nil {
+			return "has no time left to run at. " + code("!schedules run "+s.Code) + " runs it now.", nil
+		}
+		s.Paused, s.Failures = "", 0
+		return "is on again." + nextRun(*s), schedule.Change(tx, *s, by, "resumed.")
+	case s.Trigger != nil:
+		return "runs only on an alert, in whose thread its run can be stopped.", nil
+	case verb == "run":
+		return "runs now, with its owner's rights.", cmp.Or(schedule.RunNow(tx, *s, by), schedule.Change(tx, *s, by, "run now."))
+	case s.Running == "":
+		return "has no run under way.", nil
+	}
+	return "is having its run stopped.", tx.Cue(s.Running, record.Cue{Halt: by})
+}
+
+// updateSchedule offers a schedule for a new signature, as the author's. With newer, its plan is the one named, or else the channel's latest.
+func (r *Request) updateSchedule(ctx context.Context, s record.Schedule, newer bool, text string) (Effect, error) {
+	at, err := r.Rows.Checkpoint(ctx, s.Offer)
+	if err != nil {
+		return nil, err
+	}
+	draft := record.Schedule{ID: s.ID, Offer: s.Offer, Terms: s.Terms}
+	if at.Offer == nil {
+		return r.propose(ctx, draft, nil, "")
+	}
+	words, err := fields(text)
+	if err != nil {
+		return nil, mistake("Nothing has changed:", err)
+	}
+	o, err := r.reorder(ctx, s.Channel, at)
+	if name := at.Offer.Name; err == nil && newer {
+		if len(words) > 0 && !strings.Contains(words[0], "=") {
+			name, words = words[0], words[1:]
+		}
+		o.Found, err = r.find(ctx, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.Plan != nil {
+		o.keepInputsOf(o.Plan)
+	}
+	if err := o.read(words, nil); err != nil {
+		return nil, err
+	}
+	return r.propose(ctx, draft, &o, at.Offer.Plan)
+}
+
+func (r *Request) listSchedules(ctx context.Context) (Effect, error) {
+	all, err := r.Rows.Schedules(ctx, r.Event.Channel)
+	if len(all) == 0 {
+		return r.reply("This channel has no schedules. "+scheduleUsage, ""), err
+	}
+	rows := [][]string{{"Code", "Plan", "When", "Next", "Owner", "Last run"}}
+	for _, s := range all {
+		last, err := r.lastRun(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		next := ""
+		if s.Paused != "" {
+			next = "paused: " + s.Paused
+		} else if !s.Next.IsZero() {
+			next = s.Local(s.Next)
+		}
+		rows = append(rows, []string{string(s.Code), s.Title, s.Words(), next, r.name(ctx, s.Owner), last})
+	}
+	return r.present(record.Notice{Markdown: schedulesUsage, Table: rows}), nil
+}
+
+// lastRun says how a schedule's latest run went, and apart from that whether anyone has been told.
+func (r *Request) lastRun(ctx context.Context, s record.Schedule) (string, error) {
+	if s.Running != "" {
+		return "under way", nil
+	} else if s.LastRun == "" {
+		return "", nil
+	}
+	t, err := r.Rows.Task(ctx, s.LastRun)
+	if err != nil {
+		return "", err
+	}
+	text := fmt.Sprintf("%s %s", t.Run.Code, t.State)
+	if t.Run.Firing.Report == "" {
+		return text + ", nothing to report", nil
+	}
+	switch posted, pending, err := r.Rows.Delivered(ctx, t.ID, t.Run.Firing.Report); {
+	case pending:
+		return text + ", report not delivered yet", err
+	case !posted:
+		return text + ", report refused", err
+	default:
+		return text + ", reported", err
+	}
+}
+
+// handOver pauses a person's schedules until whoever takes them has them signed again.
+func handOver(tx *storage.Tx, person, heir, by record.UserID) error {
+	owned, err := tx.SchedulesOf(tx.Context(), person)
+	if err != nil {
+		return err
+	}
+	for _, s := range owned {
+		if s, err = tx.HoldSchedule(s.ID); err != nil {
+			return err
+		}
+		s.Owner, s.Signature = heir, ""
+		why := fmt.Sprintf("Its owner was offboarded. Whoever takes it over sends: !schedules resume %s", s.Code)
+		if err := cmp.Or(schedule.Pause(tx, &s, by, why), tx.SaveSchedule(s)); err != nil {
+			return err
+		}
+		schedule.Announce(tx, s)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
+)
+
+const (
+	defaultCooldown = 5 * time.Minute
+	maxMatch        = 500 // bytes of a pattern
+
+	triggerUsage = "Name a webhook or a bot, and then a plan or `investigate`: `!trigger prod restart service=$.commonLabels.service`. " +
+		"In the thread of a bot's post, `this` names that bot. Add `--match=PATTERN` or `--cooldown=5m` if you like."
+)
+
+// slackBot is the id of an integration that has no account.
+var slackBot = regexp.MustCompile(`^@?(B[A-Z0-9]{4,})$`)
+
+func (r *Request) trigger(ctx context.Context, text string) (Effect, error) {
+	words, err := fields(text)
+	if err != nil || len(words) < 2 {
+		return nil, mistake(triggerUsage, err)
+	}
+	p, err := sortParts(words[2:], "match", "cooldown")
+	if err != nil {
+		return nil, mistake(triggerUsage, err)
+	}
+	t := &record.Trigger{Match: p.flags["match"], Mapping: map[string]string{}}
+	t.Cooldown, err = p.duration("cooldown", defaultCooldown)
+	if _, invalid := regexp.Compile(t.Match); cmp.Or(err, invalid) != nil || len(t.Match) > maxMatch {
+		return nil, mistake(fmt.Sprintf("No trigger is set. A pattern is RE2, of at most %d bytes.", maxMatch), cmp.Or(err, invalid))
+	}
+	if err := r.source(t, words[0]); err != nil {
+		return nil, err
+	}
+	s := record.Schedule{Terms: record.Terms{Trigger: t}}
+	if choice[string](words[1]) == "investigate" {
+		if t.Brief = strings.Join(append(p.words, p.inputs...), " "); r.Gate.NoModel {
+			return nil, mistake("An investigation needs a model, and none is configured. Name a plan instead.", nil)
+		}
+		return r.propose(ctx, s, nil, "")
+	}
+	o, err := r.named(ctx, words[1], append(p.inputs, p.words...))
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range o.inputs {
+		if path, mapped := strings.CutPrefix(value, "$."); mapped {
+			t.Mapping[name] = subscript.ReplaceAllString(path, ".$1")
+		}
+	}
+	return r.propose(ctx, s, &o, "")
+}
+
+// subscript is JSONPath's way to write what gjson writes as ".0".
+var subscript = regexp.MustCompile(`\[(\d+)\]`)
+
+// source reads what a trigger listens to.
+func (r *Request) source(t *record.Trigger, word string) error {
+	channel, hooks := r.Event.Channel, maps.Clone(r.Roles.Config.Webhooks)
+	maps.DeleteFunc(hooks, func(_ string, h config.Webhook) bool { return !r.Standing.Covers(h.Channels) })
+	user, isUser := config.ParseUser(word)
+	switch _, isHook := hooks[choice[string](word)]; {
+	case channel.Platform() == record.Console:
+		return mistake("Alerts reach only a server. Set the trigger in Slack or Matrix.", nil)
+	case isHook:
+		t.Webhook = choice[string](word)
+	case isUser:
+		t.Bot = user
+	case slackBot.MatchString(word):
+		t.Bot = record.Slack.User(slackBot.FindStringSubmatch(word)[1])
+	case choice[string](word) == "this" && len(r.Bots) > 0:
+		t.Bot = r.Bots[0]
+	case choice[string](word) == "this":
+		return mistake("No bot has posted in this thread. Reply to one of its alerts with this command.", nil)
+	default:
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(hooks)), ", "), "none; an admin adds them under webhooks in reprise.yaml")
+		return mistake(code(word)+" is neither a bot nor a webhook. "+triggerUsage, errors.New("The webhooks open to you here: "+known))
+	}
+	return nil
+}
+
+// Investigate starts a turn in plan mode that a trigger asks for on its owner's behalf.
+func (c *Commands) Investigate(ctx context.Context, lease *storage.Lease, owner record.UserID, request string) (func(*storage.Tx) error, error) {
+	conversation := lease.Conversation()
+	d, err := c.DefaultsOf(ctx, conversation.Channel)
+	if err != nil {
+		return nil, err
+	}
+	if !conversation.Engaged() {
+		conversation.Tools = d.Tools
+	}
+	r := &Request{Commands: c, Lease: lease, Event: chat.Event{Channel: conversation.Channel, Author: owner}, Name: "a trigger"}
+	r.Standing, err = c.Roles.Standing(ctx, conversation, owner)
+	return func(tx *storage.Tx) error {
+		if here := tx.Edit(); !here.Engaged() {
+			here.Mode, here.Level, here.Tools = record.ModePlan, d.Level, d.Tools
+		}
+		return r.sayIn(record.ModePlan, queueing, request)(tx)
+	}, err
+}
