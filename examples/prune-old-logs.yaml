@@ -3,13 +3,13 @@ description: Archive the logs that are older than some days, check the archive, 
 inputs:
   folder: {default: logs, pattern: "[A-Za-z0-9_][A-Za-z0-9_/]*"}
   days: {default: 30}
-lock: logs ${inputs.folder}
+lock: prune-old-logs # every run lists its logs in the same file
 steps:
   - id: old
     title: List the old logs
     tool: shell
     args:
-      command: find "$DIR" -type f -name '*.log' -mtime "+$DAYS" -print0 | tee old-logs.txt | tr -cd '\0' | wc -c
+      command: set -o pipefail; find "$DIR" -type f -name '*.log' -mtime "+$DAYS" -print0 | tee old-logs.txt | tr -cd '\0' | wc -c
       env: {DIR: "${inputs.folder}", DAYS: "${inputs.days}"}
   - id: archive
     title: Archive them, and compare

@@ -60,6 +60,13 @@ func (g *Gate) Review(standing Standing, p *plan.Plan, inputs map[string]string,
 func (g *Gate) reviewStep(standing Standing, step plan.Step, values *plan.Values) (review record.Review, err error) {
 	t := standing.Tools.Find(step.Tool)
 	switch {
+	case step.Kind == plan.Wait && !step.Computed: // a mistyped input must not fail a run half-way
+		return record.Review{Effect: record.EffectRead}, step.EachCall(values, func(args tool.Args) (err error) {
+			if args != nil {
+				_, err = plan.Pause(args)
+			}
+			return err
+		})
 	case step.Tool == "":
 		return record.Review{Effect: record.EffectRead}, nil
 	case t == nil:
@@ -72,13 +79,20 @@ func (g *Gate) reviewStep(standing Standing, step plan.Step, values *plan.Values
 
 	review.Effect = record.EffectRead
 	err = step.EachCall(values, func(args tool.Args) error {
+		if args == nil { // nothing is signed in its place
+			review.Bindings = append(review.Bindings, "")
+			return nil
+		}
 		if err := validate(t, args); err != nil {
 			return err
 		}
 		j := g.judge(standing, t, args)
 		j.facts.Consent, j.facts.Second = policy.Signed, true
+		if err := weigh(&review, standing, step, j); err != nil {
+			return err
+		}
 		review.Bindings = append(review.Bindings, j.binding)
-		return weigh(&review, standing, step, j)
+		return nil
 	})
 	return review, err
 }

@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/agent/tool"
@@ -126,10 +129,11 @@ func (s Step) Items(v *Values) ([]Item, error) {
 }
 
 // EachCall visits the arguments of each call that a step which is not computed will make.
+// They are nil for a call that has none because the step's condition rules it out.
 func (s Step) EachCall(v *Values, visit func(tool.Args) error) (err error) {
 	items := make([]Item, 1)
 	if s.Item != "" {
-		if items, err = s.Items(v); err != nil {
+		if items, err = s.Items(v); err != nil && (s.IfPerItem() || !s.ruledOut(v)) {
 			return err
 		}
 	}
@@ -139,11 +143,33 @@ func (s Step) EachCall(v *Values, visit func(tool.Args) error) (err error) {
 		if err == nil {
 			err = visit(args)
 		}
+		if err != nil && s.ruledOut(v) {
+			err = visit(nil)
+		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// IfPerItem reports whether the step's condition is about each item, and not about the whole step.
+func (s Step) IfPerItem() bool {
+	return s.If != nil && slices.ContainsFunc(s.If.References, func(r expression.Reference) bool { return r.Name == s.Item })
+}
+
+// ruledOut reports whether the step's condition is known not to hold.
+func (s Step) ruledOut(v *Values) bool {
+	if s.If == nil {
+		return false
+	}
+	holds, err := v.Holds(s.If)
+	return err == nil && !holds
+}
+
+// Pause is how long a wait step with these arguments lasts.
+func Pause(args tool.Args) (time.Duration, error) {
+	return ParseWait(gjson.GetBytes(args, "duration").String())
 }
 
 // maxLock is the length of the longest lock, in bytes.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,6 +13,9 @@ import (
 
 // tableField is the output field that holds a table, as a reference until an expression looks inside.
 const tableField = "table"
+
+// truncatedField is set in an output that holds only a part of some text, which must not pass for the whole.
+const truncatedField = "truncated"
 
 // Source gives the value of a step, of the run or of the failure. With rows, its table is a list of row objects.
 type Source func(name string, rows bool) (json.RawMessage, error)
@@ -31,6 +35,7 @@ type valueKey struct {
 type parsed struct {
 	node *document.Node
 	size int
+	cut  string // the field, if any, of which a tool kept only a part
 }
 
 // NewValues takes what [Plan.Bind] returned. Before a run, source is nil.
@@ -63,7 +68,7 @@ func (v *Values) Use(s Step, item Item) {
 	if s.Item == "" {
 		return
 	}
-	p := parsed{item.node, len(item.node.JSON())}
+	p := parsed{item.node, len(item.node.JSON()), cutField(item.node)}
 	v.parsed[valueKey{s.Item, false}], v.parsed[valueKey{s.Item, true}] = p, p
 }
 
@@ -84,9 +89,28 @@ func (v *Values) get(key valueKey) (p parsed, err error) {
 	if p.node, err = document.ParseJSON(data); err != nil {
 		return p, fmt.Errorf("the output of %s cannot be read: %w", key.name, err)
 	}
-	p.size = len(data)
+	p.size, p.cut = len(data), cutField(p.node)
 	v.parsed[key] = p
 	return p, nil
+}
+
+// cutField finds the text that an output, or one of its items, says is truncated.
+func cutField(output *document.Node) (cut string) {
+	if items := output.Get("items"); items != nil {
+		for _, item := range items.Items {
+			cut = cmp.Or(cut, cutField(item))
+		}
+	}
+	if flag := output.Get(truncatedField); flag == nil || !flag.True() {
+		return cut
+	}
+	longest := 0
+	for _, field := range []string{"stdout", "stderr", "text"} {
+		if n := output.Get(field); n != nil && len(n.Text) > longest {
+			cut, longest = field, len(n.Text)
+		}
+	}
+	return cut
 }
 
 // define puts in scope what the expressions name.
@@ -102,6 +126,10 @@ func (v *Values) define(scope *expression.Scope, expressions ...*expression.Expr
 			p, err := v.get(valueKey{ref.Name, rows[ref.Name]})
 			if err != nil {
 				return err
+			}
+			if p.cut != "" && strings.Contains(e.Source, p.cut) && !strings.Contains(e.Source, truncatedField) {
+				return fmt.Errorf("%s: the %s of %s was too long to keep whole; have the step give less, or test its %s in the same expression",
+					e, p.cut, ref.Name, truncatedField)
 			}
 			scope.Set(ref.Name, p.node, p.size)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage"
@@ -17,7 +18,7 @@ import (
 
 // stub is a read that does what it is given.
 func stub(name record.ToolName, description string, do func()) *tool.Tool {
-	spec := tool.Spec{Name: name, Description: description, Effect: record.EffectRead, Schema: []byte(`{"type":"object","properties":{"n":{}}}`)}
+	spec := tool.Spec{Name: name, Description: description, Effect: record.EffectRead, Schema: []byte(`{"type":"object","properties":{"n":{},"stdout":{},"stderr":{},"truncated":{}}}`)}
 	return must(tool.New(spec, func(_ context.Context, call tool.Call) (tool.Outcome, error) {
 		do()
 		return tool.Outcome{Output: &tool.Output{Fields: call.Args}}, nil
@@ -92,6 +93,61 @@ func TestDryRunExcusesAFailureOnlyAfterAChangeWasLeftOut(t *testing.T) {
 	r := newRig(t)
 	r.want(r.sign(fmt.Sprintf(source, true), record.Manner{Dry: true})(), record.Done, "Step b failed")
 	r.want(r.sign(fmt.Sprintf(source, false), record.Manner{Dry: true})(), record.Failed, "Step b failed")
+}
+
+func TestConditionGuardsArgumentsAtSigning(t *testing.T) {
+	r := newRig(t)
+	r.want(r.sign(`
+name: p
+inputs: {none: {type: array, default: []}, hosts: {default: [{}, {name: b}]}}
+steps:
+  - {id: first, if: len(inputs.none) > 0, tool: write_file, args: {path: "${inputs.none[0]}", content: x}}
+  - {id: nested, if: len(inputs.none) > 0, for_each: "${inputs.none[0]}", tool: write_file, args: {path: "${item}", content: x}}
+  - {id: nap, if: len(inputs.none) > 0, wait: "${inputs.none[0]}"}
+  - {id: named, for_each: "${inputs.hosts}", if: '"name" in item', tool: write_file, args: {path: "${item.name}", content: x}}
+`, record.Manner{})(), record.Done, "")
+	r.wantFile("b", "x")
+}
+
+func TestMistypedWaitIsRefusedBeforeAnythingRuns(t *testing.T) {
+	r := newRig(t)
+	p := must(plan.Parse([]byte(`{name: p, inputs: {soak: {}}, steps: [{id: nap, wait: "${inputs.soak}"}]}`), nil))
+	_, err := r.engine.Gate.Review(r.standing, p, map[string]string{"soak": "5 minutes"}, record.Manner{})
+	if err == nil || !strings.Contains(err.Error(), "step nap: must be a time") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestTruncatedOutputDoesNotPassForTheWhole(t *testing.T) {
+	const source = `
+name: p
+steps:
+  - {id: one, tool: echo, args: &cut {stdout: start and end, stderr: "", truncated: true}}
+  - {id: many, for_each: [1], tool: echo, args: *cut}
+  - {id: last, %s}
+`
+	r := newRig(t, stub("echo", "Echoes.", func() {}))
+	for step, state := range map[string]record.State{
+		`check: one.stdout != ""`:                             record.Failed,
+		`check: 'all(many.items, .stdout != "")'`:             record.Failed,
+		`for_each: "${many.items}", check: item.stdout != ""`: record.Failed,
+		`check: one.stderr == ""`:                             record.Done,
+		`check: one.truncated and one.stdout != ""`:           record.Done,
+	} {
+		r.want(r.sign(fmt.Sprintf(source, step), record.Manner{})(), state, map[record.State]string{record.Failed: "too long to keep whole"}[state])
+	}
+}
+
+func TestStepThatTookEffectBeforeItFailedIsNotResumed(t *testing.T) {
+	spec := tool.Spec{Name: "rotate", Description: "Rotates.", Effect: record.EffectChange, Schema: []byte(`{"type":"object"}`)}
+	r := newRig(t, must(tool.New(spec, func(context.Context, tool.Call) (tool.Outcome, error) {
+		return tool.Outcome{Output: &tool.Output{Fields: []byte("{}"), Minted: []tool.Minted{{Request: record.Request{Label: "no label!"}}}}}, nil
+	})))
+	p := r.sign("{name: p, steps: [{id: a, tool: rotate}]}", record.Manner{})()
+	r.want(p, record.Failed, "The call ran")
+	if err := p.Resumable(); err == nil || !strings.Contains(err.Error(), "would run twice") {
+		t.Errorf("Resumable = %v", err)
+	}
 }
 
 // BenchmarkRun times whole runs of a tool that does nothing. A step has three commits, which BenchmarkCommit prices.

@@ -65,6 +65,8 @@ func newRig(t testing.TB, tools ...*tool.Tool) *rig {
 func (r *rig) open() {
 	ctx := r.Context()
 	r.store = must(storage.Open(ctx, storage.Config{Dir: r.state, Log: slog.New(slog.DiscardHandler)}))
+	g := r.engine.Gate
+	g.Vault = must(vault.Open(ctx, must(vault.OpenSafe(ctx, r.store, strings.Repeat("k", 32), "")), g.Scrubber, nil))
 	must(r.store.Receive(ctx, "slack", "", []storage.Arrival{{To: record.Conversation{Channel: channel, Thread: "1", Home: "slack"}, Key: rand.Text(), Body: []byte("{}")}}))
 	held := must(r.store.Sweep(ctx, time.Now(), func(record.Conversation) bool { return true }))
 	r.lease = must(r.store.Lease(ctx, held[0].ID, func(c storage.Changes) { r.runner.Apply(ctx, c) }))

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/internal/document"
@@ -88,7 +86,7 @@ func (s *stepper) list() (_ *record.Call, err error) {
 	}
 	call := &record.Call{Label: string(s.ID), State: record.Done, Step: &record.Occurrence{Index: s.index}}
 	// A condition that guards the list comes first: the list may not exist when it does not hold.
-	if s.If != nil && !slices.ContainsFunc(s.If.References, func(r expression.Reference) bool { return r.Name == s.Item }) {
+	if s.If != nil && !s.IfPerItem() {
 		if holds, err := s.values.Holds(s.If); !holds {
 			call.State = record.Skipped
 			return settle(call, err)
@@ -154,7 +152,7 @@ func (s *stepper) first(item int) (_ *record.Call, err error) {
 	case s.Kind != plan.Tool && s.Run.Run.Dry:
 		return settle(call, errDry)
 	case s.Kind == plan.Wait:
-		call.Took, err = plan.ParseWait(gjson.GetBytes(call.Args, "duration").String())
+		call.Took, err = plan.Pause(call.Args)
 		call.Due = time.Now().Add(call.Took)
 		return settle(call, err)
 	case s.Until != nil:

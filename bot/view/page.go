@@ -84,9 +84,11 @@ func (v View) Report(ctx context.Context, w io.Writer, channel record.ChannelID,
 			}
 		}
 	}
-	sections = append(sections,
-		section{Title: "Signature", Parts: parts(append([]chat.Block{facts(p)}, whole(p.Signature.Offer.Inputs, nil)...))},
-		section{Title: "Plan", Parts: parts([]chat.Block{chat.Code{Source: p.Plan.YAML()}})})
+	sections = append(sections, section{Title: "Signature", Parts: parts(append([]chat.Block{facts(p)}, files(p.Plan, p.Signature.Offer)...))})
+	if inputs := whole(p.Signature.Offer.Inputs, nil); len(inputs) > 0 {
+		sections = append(sections, section{Title: "Inputs", Parts: parts(inputs)})
+	}
+	sections = append(sections, section{Title: "Plan", Parts: parts([]chat.Block{chat.Code{Source: p.Plan.YAML()}})})
 	return pageTemplate().Execute(w, struct {
 		Title    string
 		Sections []section

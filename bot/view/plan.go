@@ -137,7 +137,7 @@ func files(p *plan.Plan, offer *record.Offer) []chat.Block {
 	if len(p.Files) == 0 {
 		return nil
 	}
-	text := plain("Files, as they are now:")
+	text := plain("Pinned files:")
 	for _, name := range p.Files {
 		digest, isFile := offer.Files[name]
 		state, n := cmp.Or(digest.Short(), "missing"), 0

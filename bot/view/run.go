@@ -249,7 +249,7 @@ func (s scene) output(ctx context.Context, call record.Call, length, rows int) (
 	} else if len(call.Reason) > reasonLength {
 		text = call.Reason
 	}
-	if text = strings.TrimRight(text, "\n"); text == "" {
+	if text = strings.TrimRight(strings.TrimSuffix(text, "[exit_code: 0]"), "\n"); text == "" { // the row's mark says that
 		return nil, nil
 	}
 	if len(text) <= length {
