@@ -52,13 +52,13 @@ func (r *Runner) Do(ctx context.Context, lease *storage.Lease, cue record.Cue) (
 	}, nil
 }
 
-// Standing is what a schedule's owner may do when no thread's settings apply.
-func (r *Runner) Standing(ctx context.Context, channel record.ChannelID, owner record.UserID) (gate.Standing, error) {
+// Standing is what a schedule's owner may do when no thread's settings apply. It waits for the needed tools' servers to start.
+func (r *Runner) Standing(ctx context.Context, channel record.ChannelID, owner record.UserID, needed ...record.ToolName) (gate.Standing, error) {
 	defaults, err := r.Rows.Defaults(ctx, channel)
 	if err != nil {
 		return gate.Standing{}, err
 	}
-	return r.Roles.Standing(ctx, record.Conversation{Channel: channel, Tools: defaults.Tools}, owner)
+	return r.Gate.StandingFor(ctx, record.Conversation{Channel: channel, Tools: defaults.Tools}, owner, needed)
 }
 
 // order is a schedule with its signature, as they stand now.
@@ -114,6 +114,11 @@ func (r *Runner) weighPlan(ctx context.Context, o *order) (err error) {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if len(o.standing.Problems) > 0 { // a server may be starting, as when a restart catches up
+		if o.standing, err = r.Standing(ctx, o.Channel, o.Owner, slices.Collect(maps.Keys(o.plan.Tools))...); err != nil {
+			return err
+		}
 	}
 	if why := gate.CheckPins(ctx, r.Rows, o.standing, o.plan); why != nil {
 		missing := slices.ContainsFunc(slices.Collect(maps.Keys(o.plan.Tools)), func(t record.ToolName) bool { return o.standing.Tools.Find(t) == nil })
