@@ -42,11 +42,12 @@ func (r *reader) grants(c document.Cursor) Grants {
 
 func (r *reader) knowledge(section document.Cursor) (folders []knowledge.Folder) {
 	for _, c := range section.Items {
-		if c.Given() && c.Node.Kind == document.String {
+		switch {
+		case c.Given() && c.Node.Kind == document.String:
 			folders = append(folders, knowledge.Folder{Path: r.folder(c)})
-		} else if c.Object("path", "channels") && !c.Key("path").Given() {
+		case c.Object("path", "channels") && !c.Key("path").Given():
 			c.Key("path").Fail("is missing; give the folder")
-		} else {
+		default:
 			folders = append(folders, knowledge.Folder{Path: r.folder(c.Key("path")), Channels: channelID.list(c.Key("channels"))})
 		}
 	}

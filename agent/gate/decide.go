@@ -114,17 +114,13 @@ func (p *passage) decide(ctx context.Context) error {
 		return err
 	}
 	p.call.Effect, p.verdict = p.facts.Effect, policy.Decide(p.facts)
-	if p.verdict.Action == policy.Deny {
-		return nil
-	}
-	if err := p.weighSecrets(ctx); err != nil || p.verdict.Action == policy.Deny {
-		return err
-	}
-	if err := p.weighCaptures(ctx); err != nil || p.verdict.Action == policy.Deny {
-		return err
-	}
-	if err := p.weighGrant(ctx); err != nil {
-		return err
+	for _, weigh := range []func(context.Context) error{p.weighSecrets, p.weighCaptures, p.weighGrant} {
+		if p.verdict.Action == policy.Deny {
+			return nil
+		}
+		if err := weigh(ctx); err != nil {
+			return err
+		}
 	}
 	if p.verdict.Action == policy.Ask && len(p.call.Args) > maxShown {
 		p.verdict = policy.Verdict{Reason: fmt.Sprintf(

@@ -169,12 +169,7 @@ func MaskJSON(object json.RawMessage, mask func(string) string, secrets []string
 		case c == '}' || c == ']':
 			depth--
 		case c == '"':
-			for i++; i < len(object)-1 && object[i] != '"'; i++ {
-				if object[i] == '\\' {
-					i++
-				}
-			}
-			i = min(i, len(object)-1)
+			i = closingQuote(object, i)
 			if !bytes.HasPrefix(bytes.TrimLeft(object[i+1:], " \t\r\n"), []byte(":")) {
 				text := gjson.ParseBytes(object[start : i+1]).Str
 				if masked = mask(text); masked == text {
@@ -197,4 +192,13 @@ func MaskJSON(object json.RawMessage, mask func(string) string, secrets []string
 		return object
 	}
 	return append(out, object[copied:]...)
+}
+
+func closingQuote(data []byte, i int) int {
+	for i++; i < len(data) && data[i] != '"'; i++ {
+		if data[i] == '\\' {
+			i++
+		}
+	}
+	return min(i, len(data)-1)
 }

@@ -17,7 +17,7 @@ func TestASecretGoesOnlyWhereItWasGivenFor(t *testing.T) {
 	} {
 		destinations, err := ParseDestinations([]string{entry})
 		for i, list := range addresses {
-			for _, address := range strings.Fields(list) {
+			for address := range strings.FieldsSeq(list) {
 				if got := (Secret{For: destinations}).Reaches("http_request", address); err != nil || got != (i == 0) {
 					t.Errorf("%s to %s: %v, %v", entry, address, got, err)
 				}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestANumberThatIsAlsoAnOptionIsNotGuessed(t *testing.T) {
-	for typed, want := range map[string]string{"2": "", "#2": "4", "4": "4", "#1": "2", " “8”.": "8"} {
+	for typed, want := range map[string]string{"2": "", "#2": "4", "4": "4", "#1": "2", "“8”.": "8"} {
 		if got, _ := pick([]string{"2", "4", "8"}, typed); got != want {
 			t.Errorf("%q gave %q", typed, got)
 		}

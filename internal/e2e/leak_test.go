@@ -18,7 +18,7 @@ func (s step) nowhere() {
 	for i, request := range s.model.Requests() {
 		places[fmt.Sprint("request ", i)] = string(request.Body)
 	}
-	s.Check(filepath.WalkDir(s.Getenv("REPRISE_DATA_DIR"), func(path string, entry fs.DirEntry, err error) error {
+	s.Check(filepath.WalkDir(s.Getenv("REPRISE_DATA_DIR"), func(path string, _ fs.DirEntry, err error) error {
 		data, _ := os.ReadFile(path) // it may be a folder, or gone by now
 		places[path] = string(data)
 		return err
