@@ -38,7 +38,7 @@ var badSteps = map[string]string{
 	`{id: s, tool: open, for_each: [1], item: conf}`:                       "that no step has",
 	`{id: s, tool: open, concurrency: 2}`:                                  "needs for_each",
 	`{id: s, tool: open, retry: 21}`:                                       "at most 20",
-	`{id: s, tool: open, on_error: contine}`:                               "continue",
+	`{id: s, tool: open, on_error: continu}`:                               "continue",
 	`{id: s, tool: shell, args: {command: x}, expect: ok}`:                 "such as [0, 1]",
 	`{id: s, tool: shell, for_each: [a], args: {command: "echo ${item}"}}`: "pass the value in env",
 	`{id: s, tool: read_file}`:                                             `argument "path" is missing`,

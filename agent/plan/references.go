@@ -14,10 +14,13 @@ import (
 const (
 	inputsName = "inputs"
 	itemName   = "item"
-	// RunName and FailureName are the names under which expressions see the run and what made it fail.
+	escapeHint = `. For the characters "${" themselves, write "$${"`
+)
+
+// The names under which expressions see the run, and what made it fail.
+const (
 	RunName     = "run"
 	FailureName = "failure"
-	escapeHint  = `. For the characters "${" themselves, write "$${"`
 )
 
 var (

@@ -92,7 +92,7 @@ func (s *stepper) list() (_ *record.Call, err error) {
 			return settle(call, err)
 		}
 	}
-	items, err := s.Step.Items(s.values)
+	items, err := s.Items(s.values)
 	if len(items) == 0 {
 		return settle(call, err)
 	}

@@ -124,16 +124,16 @@ func (r *Request) offer(o order) (Effect, error) {
 func (r *Request) askForInputs(p *plan.Plan, o order, cause error) Effect {
 	return func(tx *storage.Tx) error {
 		stored, err := tx.AddPlan(p.Name, p.Normal(), append(o.Authors, r.Event.Author)[0])
-		text := fmt.Sprintf("%s@v%d", stored.Name, stored.Version)
+		words := []string{fmt.Sprintf("%s@v%d", stored.Name, stored.Version)}
 		for _, name := range slices.Sorted(maps.Keys(o.inputs)) {
-			text += " " + name + "=" + quote(o.inputs[name])
+			words = append(words, name+"="+quote(o.inputs[name]))
 		}
 		if o.dry {
-			text += " --dry-run"
+			words = append(words, "--dry-run")
 		}
 		r.show(tx, record.Notice{
 			Markdown: "The plan needs inputs, so nothing has run:", Detail: cause.Error(),
-			Actions: []record.Action{{Label: "Enter inputs", Command: "run", Text: text, Opens: true}},
+			Actions: []record.Action{{Label: "Enter inputs", Command: "run", Text: strings.Join(words, " "), Opens: true}},
 		})
 		return err
 	}

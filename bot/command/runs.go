@@ -117,7 +117,7 @@ func (r *Request) carryOn(ctx context.Context, p *replay.Progress, rollback bool
 	if err != nil {
 		return nil, mistake("The plan cannot run:", err)
 	}
-	proposal.Authors = append(o.Authors, p.Run.Actor)
+	proposal.Authors = slices.Concat(o.Authors, []record.UserID{p.Run.Actor})
 	same := slices.EqualFunc(proposal.Terms.Steps, p.Signature.Offer.Steps, func(a, b record.Review) bool { return reflect.DeepEqual(a.Bindings, b.Bindings) })
 	same = same && maps.Equal(proposal.Terms.Files, p.Signature.Offer.Files)
 	later, err := r.overtaker(ctx, p.Run)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -72,7 +73,7 @@ func isFigure(value gjson.Result) bool {
 type filler []gjson.Result
 
 func (f filler) value(place string) gjson.Result {
-	if i, err := strconv.Atoi(strings.Trim(place, "RepriseValueZ")); err == nil && i < len(f) {
+	if i, err := strconv.Atoi(strings.TrimFunc(place, unicode.IsLetter)); err == nil && i < len(f) {
 		return f[i]
 	}
 	return gjson.Result{Type: gjson.String, Str: place}
@@ -89,11 +90,10 @@ func (f filler) fill(text string, escape func(string) string) string {
 
 func asIs(s string) string { return s }
 
-func (f filler) text(text chat.Text) chat.Text {
+func (f filler) text(text chat.Text) {
 	for i, span := range text {
 		text[i].Text, text[i].URL = f.fill(span.Text, asIs), safeURL(f.fill(span.URL, url.QueryEscape))
 	}
-	return text
 }
 
 func (f filler) block(block chat.Block) chat.Block {

@@ -118,9 +118,12 @@ func stepRows(p *replay.Progress, index int) []chat.Step {
 	if !looped {
 		return []chat.Step{row(call, name)}
 	}
-	rows := []chat.Step{{Mark: row(call, nil).Mark, Text: name}}
+	return append([]chat.Step{{Mark: row(call, nil).Mark, Text: name}}, itemRows(items)...)
+}
+
+func itemRows(items replay.Items) (rows []chat.Step) {
 	for _, item := range items {
-		if r := row(item, nil); item.Step != nil && item.State != record.Done && item.State != record.Skipped && len(rows) <= itemsShown {
+		if r := row(item, nil); item.Step != nil && item.State != record.Done && item.State != record.Skipped && len(rows) < itemsShown {
 			rows = append(rows, chat.Step{Mark: r.Mark, Text: dotted(join(plain("↳ "), styled(chat.Mono, oneLine(item.Step.Name, hintLength))), r.Text)})
 		}
 	}

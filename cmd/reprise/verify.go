@@ -51,10 +51,13 @@ func (v verifyCommand) Run() error {
 
 func describeRun(out io.Writer, run *audit.Run) {
 	row(out, "Plan", run.Name+" "+string(run.Plan))
-	if s := run.Signature; s.To == record.Done {
-		row(out, "Signed by", fmt.Sprintf("%s at %s in %s", s.By, s.At.Format(time.RFC3339), s.Channel))
-	} else {
+	switch s := run.Signature; {
+	case s.To != record.Done:
 		row(out, "Signed by", fmt.Sprintf("nobody: the signature is %s", s.To))
+	case s.By == "":
+		row(out, "Signed by", fmt.Sprintf("nobody: it only read, at %s in %s", s.At.Format(time.RFC3339), s.Channel))
+	default:
+		row(out, "Signed by", fmt.Sprintf("%s at %s in %s", s.By, s.At.Format(time.RFC3339), s.Channel))
 	}
 	if link := audit.Link(run.Signature); link != "" {
 		row(out, "Message", link)
