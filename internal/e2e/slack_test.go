@@ -20,6 +20,7 @@ type slack struct {
 	channel slacktest.Channel
 	people  map[string]slacktest.User
 	root    *slacktest.Message
+	bot     *play    // if [slack.launch] started it
 	pressed []string // by whom and on which message, since a card keeps its buttons until it is next edited
 }
 
@@ -121,7 +122,8 @@ func (s *slack) launch(t *testing.T, model *modeltest.Server, config string) {
 	bot := exec.Command(binary, "--config", path)
 	bot.Stderr = t.Output()
 	bot.Env = slices.Concat(s.Env(), model.Env(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "REPRISE_ADMINS=" + s.people["alice"].ID})
-	t.Cleanup((&play{bot: bot}).kill)
+	s.bot = &play{bot: bot}
+	t.Cleanup(s.bot.kill)
 	if err := s.start(t.Context(), bot); err != nil {
 		t.Fatal(err)
 	}
