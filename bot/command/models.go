@@ -59,7 +59,7 @@ func (r *Request) compare(ctx context.Context, text string) (Effect, error) {
 		return r.pickAnswer(ctx, tag)
 	}
 	if question == "" {
-		return nil, mistake("Name two models, then ask: `!compare default fast why is the export late?`. `!model` lists them.", nil)
+		return nil, mistake("Name two models that `!model` lists, then ask: `!compare default fast why is the export late?`", nil)
 	}
 	a, unknownA := r.modelNamed(first)
 	b, unknownB := r.modelNamed(second)

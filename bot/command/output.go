@@ -32,7 +32,7 @@ func (r *Request) output(ctx context.Context, text string) (Effect, error) {
 	var start strings.Builder
 	file, err := r.send("calls.txt", func(w io.Writer) error {
 		for _, call := range calls {
-			text := strings.TrimSpace(fmt.Sprintf("%s %s\n%s after %s. %s", call.Tool, call.Args, call.State, call.Took.Round(time.Millisecond), call.Reason)) + "\n"
+			text := strings.TrimSpace(fmt.Sprintf("%s %s\n%s after %s. %s", call.Tool, call.Args, call.State, call.Took.Round(100*time.Microsecond), call.Reason)) + "\n"
 			if call.Output != "" {
 				fields, err := r.Rows.Output(ctx, call.Output)
 				if err != nil {

@@ -13,7 +13,11 @@ import (
 func (r *Request) status(ctx context.Context, _ string) (Effect, error) {
 	notices, err := r.Status(ctx, r.Event.Author, r.Event.Channel, r.Event.Direct)
 	var effects []Effect
-	for _, notice := range notices {
+	for i, notice := range notices {
+		if len(notice.Table) <= 1 && i+1 < len(notices) { // only a table needs a message of its own
+			notices[i+1].Markdown = notice.Markdown + "\n\n" + notices[i+1].Markdown
+			continue
+		}
 		effects = append(effects, r.present(notice))
 	}
 	return Then(effects...), err

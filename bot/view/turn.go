@@ -20,6 +20,7 @@ const (
 	callsShown  = 25
 	nestedShown = 3 // of each subagent's
 	diffsShown  = 3
+	diffLines   = 20
 	stopsShown  = 4 // buttons for single calls
 )
 
@@ -67,7 +68,7 @@ func queued(t record.Task) chat.Card {
 	case t.State == record.Done:
 		text = plain("Steered: the turn has taken that in.")
 	case !t.State.Open():
-		text = join(plain("Cancelled"), by(t.By), plain(". "+t.Reason))
+		text = join(plain("Cancelled"), by(t.By), plain(strings.TrimSpace(". "+t.Reason)))
 	case t.Steers != "":
 		text = plain("Steering: the turn takes that in at its next step.")
 	}
@@ -183,6 +184,10 @@ func (a *activity) call(call record.Call, indent chat.Text) {
 	if call.State == record.Done && !slices.Contains([]record.ToolName{"plan_submit", "offer_change", "ask_user", "request_secret"}, call.Tool) {
 		step.Text = dotted(step.Text, plain(oneLine(call.Gist, hintLength)))
 	}
+	nested := a.nested[call.ID]
+	if hidden := len(nested) - nestedShown; hidden > 0 && !a.roomy {
+		step.Text, nested = dotted(step.Text, plain(count(hidden, "earlier call"))), nested[hidden:]
+	}
 	a.rows = append(a.rows, step)
 	if ref := artifact.Ref(call.Artifact); ref.Kind() == artifact.Table {
 		a.table = ref
@@ -192,11 +197,11 @@ func (a *activity) call(call record.Call, indent chat.Text) {
 	}
 	if call.Diff != "" && (a.diffs < diffsShown || a.roomy) {
 		a.diffs++
-		a.add(chat.Code{Language: "diff", Source: strings.TrimRight(call.Diff, "\n")})
-	}
-	nested := a.nested[call.ID]
-	if !a.roomy {
-		nested = nested[max(len(nested)-nestedShown, 0):]
+		lines := strings.Split(strings.TrimRight(call.Diff, "\n"), "\n")
+		if len(lines) > diffLines {
+			lines = append(lines[:diffLines], "…")
+		}
+		a.add(chat.Code{Language: "diff", Source: strings.Join(lines, "\n")})
 	}
 	for _, inner := range nested {
 		a.call(inner, plain("↳ "))
