@@ -199,7 +199,7 @@ func (c *crowd) checkMessages() {
 			handled = append(handled, marker.FindString(t.Queued.Text))
 		}
 	}
-	refused := strings.Count(c.screen(), "Only whoever asked") + strings.Count(c.screen(), "queued already")
+	refused := c.showing("Only whoever asked") + c.showing("queued already")
 	slices.Sort(handled)
 	if len(handled)+refused != len(c.markers) || len(slices.Compact(slices.Clone(handled))) != len(handled) {
 		c.Errorf("of %d requests, %d were refused and these handled: %v", len(c.markers), refused, handled)

@@ -1,8 +1,12 @@
 package bot_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -29,8 +33,8 @@ func TestTheTwentyFirstQueuedRequestIsRefused(t *testing.T) {
 		h.say(fmt.Sprint("!queue item ", i))
 	}
 	h.say("!queue clear")
-	if screen := h.screen(); strings.Count(screen, "requests are queued already") != 1 || strings.Count(screen, "Cancelled") != 20 {
-		t.Error(screen)
+	if h.showing("requests are queued already") != 1 || h.showing("Cancelled") != 20 {
+		t.Error(h.screen())
 	}
 }
 
@@ -81,23 +85,31 @@ func TestARequestThatOverflowsDoesNotSinkTheThread(t *testing.T) {
 	h.say("hello")
 	h.say(strings.Repeat("word ", 6000))
 	h.say("a short one")
-	if last := h.lastRequest(); len(last) > 20_000 || !strings.Contains(last, "a short one") || strings.Count(h.screen(), done.Text) < 4 {
+	if last := h.lastRequest(); len(last) > 20_000 || !strings.Contains(last, "a short one") || h.showing(done.Text) != 2 {
 		t.Errorf("the last request had %d bytes, and the screen shows %s", len(last), h.screen())
 	}
 }
 
-// instant is a model that takes no time. It reads once in each turn, and then answers.
-type instant struct{}
-
-func (instant) Complete(_ context.Context, r model.Request, _ func(string)) (model.Reply, error) {
-	if len(r.Tools) > 0 && r.Messages[len(r.Messages)-1].Role == model.User {
-		return model.Reply{Calls: []model.Call{{ID: "a", Name: "read", Args: "{}"}}}, nil
+// instant is a provider that takes no time. It has each turn read once, and then answers.
+func instant(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	delta := `{"content":"` + strings.Repeat("An answer. ", 30) + `"},"finish_reason":"stop"`
+	if bytes.HasPrefix(body[bytes.LastIndex(body, []byte(`"role":`)):], []byte(`"role":"user"`)) && bytes.Contains(body, []byte(`"tools":`)) {
+		delta = `{"tool_calls":[{"index":0,"id":"a","type":"function","function":{"name":"read","arguments":"{}"}}]},"finish_reason":"tool_calls"`
 	}
-	return model.Reply{Text: strings.Repeat("An answer. ", 30)}, nil
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":%s}]}\n\ndata: [DONE]\n\n", delta)
 }
 
-// BenchmarkOldThread compares turns 3 to 7 of a thread with turns 451 to 550, which take in several compactions.
+// BenchmarkOldThread takes the median of turns 451 to 550 of a thread, which span several compactions.
+// After each it times the 5th turn of a new thread, so that both meet the same load.
 func BenchmarkOldThread(b *testing.B) {
+	provider := httptest.NewServer(http.HandlerFunc(instant))
+	defer provider.Close()
+	client, err := model.New(model.Config{BaseURL: provider.URL, Name: modeltest.Name})
+	if err != nil {
+		b.Fatal(err)
+	}
 	var young, old []time.Duration
 	for b.Loop() {
 		reads := 0
@@ -105,16 +117,23 @@ func BenchmarkOldThread(b *testing.B) {
 			reads++
 			return text(strings.Repeat(fmt.Sprintln("line", reads), 100))
 		}))...)
-		h.named.Model = instant{}
+		h.named.Model = client
 		h.boot()
-		for n := 1; n <= 550; n++ {
-			began := time.Now()
-			h.say("What is the state of the export?")
-			if took := time.Since(began); n > 450 {
-				old = append(old, took)
-			} else if n >= 3 && n <= 7 {
-				young = append(young, took)
+		lastOf := func(turns int, in record.ChannelID) (took time.Duration) {
+			h.channel = in
+			for range turns {
+				began := time.Now()
+				h.say("What is the state of the export?")
+				took = time.Since(began)
 			}
+			return took
+		}
+		lastOf(450, channel)
+		for i := range 100 {
+			old, young = append(old, lastOf(1, channel)), append(young, lastOf(5, record.ChannelID(fmt.Sprint(channel, i))))
+		}
+		if reads != 1050 {
+			b.Fatalf("%d reads in 1050 turns", reads)
 		}
 	}
 	slices.Sort(young)

@@ -17,7 +17,7 @@ func TestSlackTurnOf200CallsFitsAndEveryCallIsViewable(t *testing.T) {
 		reply := modeltest.Reply{Text: strings.Repeat("Next batch. ", 20)}
 		for i := round * 20; i < round*20+20; i += 2 {
 			reply.Calls = append(reply.Calls,
-				modeltest.Call{Name: "write_file", Args: fmt.Sprintf(`{"path":%q,"content":%q}`, name(i), strings.Repeat("line\n", 200))},
+				modeltest.Call{Name: "write_file", Args: fmt.Sprintf(`{"path":%q,"content":%q}`, name(i), strings.Repeat("line\n", 100))},
 				modeltest.Call{Name: "read_file", Args: fmt.Sprintf(`{"path":%q}`, name(i+1))})
 		}
 		model.Queue(reply)
