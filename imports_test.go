@@ -25,6 +25,7 @@ var confined = map[string][]string{
 	"maunium.net":              {"adapters/matrix"},
 	"charm.land":               {"adapters/console"},
 	"github.com/sashabaranov":  {"agent/model"},
+	"github.com/klippa-app":    {"agent/extract"},
 	"github.com/yuin/goldmark": {"bot/view"},
 }
 

@@ -128,9 +128,9 @@ func (r *Runner) respond(o order, a chat.Alert) response {
 // display puts an alert in the thread, unless it was posted there, and in the transcript as another's words.
 func display(tx *storage.Tx, s record.Schedule, a chat.Alert, investigated bool) error {
 	if s.Trigger.Webhook != "" {
-		state := "**Firing**"
+		state := "⚠ Alert"
 		if a.Resolved {
-			state = "✓ **Resolved**"
+			state = "✓ Over"
 		}
 		if err := post(tx, record.Notice{Markdown: state + " " + view.Span(a.Title), Detail: a.Text}); err != nil {
 			return err

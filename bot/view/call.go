@@ -75,6 +75,9 @@ func inReadingOrder(object json.RawMessage) (fields [][2]gjson.Result) {
 	return fields
 }
 
+// needlessEscapes undoes the escapes that JSON does not need. The first pair keeps an escaped backslash whole.
+var needlessEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 // arguments sets the short arguments apart, each after a line break, so that a path is not lost below a file's content.
 func arguments(args json.RawMessage, scripts map[string]record.Digest) (short chat.Text, long []chat.Block) {
 	fields := inReadingOrder(args)
@@ -82,7 +85,7 @@ func arguments(args json.RawMessage, scripts map[string]record.Digest) (short ch
 		key, value := field[0].Str, field[1]
 		text := value.Str
 		if value.Type != gjson.String {
-			text = strings.TrimSpace(value.Get("@pretty").Raw)
+			text = needlessEscapes.Replace(strings.TrimSpace(value.Get("@pretty").Raw))
 		} else if strings.TrimSpace(text) == "" {
 			text = value.Raw // in quotes, or there would be nothing to see
 		}

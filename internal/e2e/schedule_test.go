@@ -18,17 +18,19 @@ const helloPlan = "name: hello\nsteps: [{id: look, tool: read_file, args: {path:
 // team is a workspace in which alice is the admin and carol a member, with a folder of files.
 type team struct {
 	*slack
-	t            *testing.T
-	model        *modeltest.Server
-	dir, config  string
-	alice, carol slacktest.User
+	t                 testing.TB
+	model             *modeltest.Server
+	dir, data, config string
+	alice, carol      slacktest.User
 }
 
-func newTeam(t *testing.T, config string, files map[string]string) *team {
-	t.Parallel()
+func newTeam(t testing.TB, config string, files map[string]string) *team {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	s := workspace(t, slacktest.Options{RateScale: 20, Patience: patience})
-	m := &team{slack: s, t: t, model: modeltest.New(t), dir: t.TempDir(), alice: s.people["alice"], carol: s.people["carol"]}
-	m.config = fmt.Sprintf("%s\ndata_dir: %s\nchannels: {%s: {workspace: %s}}\n", config, t.TempDir(), s.channel.ID, m.dir)
+	m := &team{slack: s, t: t, model: modeltest.New(t), dir: t.TempDir(), data: t.TempDir(), alice: s.people["alice"], carol: s.people["carol"]}
+	m.config = fmt.Sprintf("%s\ndata_dir: %s\nchannels: {%s: {workspace: %s}}\n", config, m.data, s.channel.ID, m.dir)
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(m.dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -51,7 +53,7 @@ func (m *team) waitIn(channel slacktest.Channel, text string) slacktest.Message 
 	return m.Wait(func(c slacktest.Message) bool { return c.Channel == channel.ID && strings.Contains(c.Text, text) })
 }
 
-func newHelloTeam(t *testing.T) *team {
+func newHelloTeam(t testing.TB) *team {
 	return newTeam(t, "", map[string]string{"hello.yaml": helloPlan, "hello.txt": "all is well"})
 }
 
@@ -65,7 +67,6 @@ func TestScheduleButtonUsesThePersonsZone(t *testing.T) {
 	if !strings.Contains(card.Text, "every weekday at 06:30 (Europe/Oslo)") || strings.Count(card.Text, " 06:30 CE") != 3 {
 		t.Errorf("the card lacks the words or three firings:\n%s", card)
 	}
-	t.Log(m.Transcript())
 }
 
 func TestScheduleReportsElsewhereAndFailsAtHome(t *testing.T) {
@@ -93,7 +94,6 @@ func TestScheduleReportsElsewhereAndFailsAtHome(t *testing.T) {
 	}) {
 		t.Error("a success was reported in the schedule's own channel too")
 	}
-	t.Log(m.Transcript())
 }
 
 func TestScheduleMergesItsBacklogAcrossARestart(t *testing.T) {
@@ -110,7 +110,6 @@ func TestScheduleMergesItsBacklogAcrossARestart(t *testing.T) {
 	m.launch(t, m.model, m.config)
 	m.Heal()
 	m.WaitText("that went well and could not be posted in time")
-	t.Log(m.Transcript())
 }
 
 func TestScheduleTellsItsOwnerOfARefusedReport(t *testing.T) {
@@ -133,7 +132,9 @@ func TestScheduleIsHandedOverForANewSignature(t *testing.T) {
 	m.Say(bob, m.channel, "!schedules run "+code)
 	m.WaitText("It needs a new signature.")
 	m.Say(bob, m.channel, "!schedules resume "+code)
-	m.Press(m.alice, m.Wait(func(c slacktest.Message) bool { return c.HasButton("Approve") && strings.Contains(c.Text, "secrets of @bob") }), "Approve")
+	m.Press(m.alice, m.Wait(func(c slacktest.Message) bool {
+		return c.HasButton("Approve") && strings.Contains(c.Text, "secrets of @bob")
+	}), "Approve")
 	m.Until("it is on again", func() bool { return strings.Count(m.screen(), " is on.") == 2 })
 	m.Say(bob, m.channel, "!schedules run "+code)
 	m.WaitText("all is well")

@@ -114,7 +114,7 @@ func serve(t *testing.T) (*slack, *modeltest.Server) {
 	return s, model
 }
 
-func (s *slack) launch(t *testing.T, model *modeltest.Server, config string) {
+func (s *slack) launch(t testing.TB, model *modeltest.Server, config string) {
 	path := filepath.Join(t.TempDir(), "reprise.yaml")
 	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 		t.Fatal(err)

@@ -97,13 +97,12 @@ receivers: [{name: reprise, webhook_configs: [{url: %q, http_config: {authorizat
 	root := m.WaitText("ExportStuck")
 	run := m.WaitText("✓ 1 of 1 step")
 	raise(fmt.Sprintf(`, "endsAt": %q`, time.Now().Format(time.RFC3339Nano)))
-	if resolved := m.WaitText("✓ Resolved"); root.Thread != "" || run.Thread != root.TS || resolved.Thread != root.TS {
+	if resolved := m.WaitText("✓ Over"); root.Thread != "" || run.Thread != root.TS || resolved.Thread != root.TS {
 		t.Errorf("they do not share a thread:\n%s", m.Transcript())
 	}
 	if _, err := os.Stat(filepath.Join(m.dir, "restarted-export")); err != nil {
 		t.Error(err)
 	}
-	t.Log(m.Transcript())
 }
 
 func TestWebhookTakesEveryRecordedBodyOnce(t *testing.T) {
@@ -117,9 +116,9 @@ func TestWebhookTakesEveryRecordedBodyOnce(t *testing.T) {
 			t.Fatalf("%s: %d with a wrong token, %d with the right one, %v", name, wrong, right, err)
 		}
 	}
-	shown := func() int { return strings.Count(m.screen(), "Firing ") + strings.Count(m.screen(), "✓ Resolved") }
+	shown := func() int { return strings.Count(m.screen(), "⚠ Alert ") + strings.Count(m.screen(), "✓ Over") }
 	m.Until("each is shown, and has run or been held back", func() bool {
-		return shown() >= len(names) && strings.Count(m.screen(), "all is well")+strings.Count(m.screen(), "less than 1h ago") == strings.Count(m.screen(), "Firing ")
+		return shown() >= len(names) && strings.Count(m.screen(), "all is well")+strings.Count(m.screen(), "less than 1h ago") == strings.Count(m.screen(), "⚠ Alert ")
 	})
 	if runs := strings.Count(m.screen(), "all is well"); shown() != len(names) || runs != 1 {
 		t.Errorf("%d bodies were shown %d times, and ran the plan %d times:\n%s", len(names), shown(), runs, m.Transcript())
@@ -136,14 +135,13 @@ func TestAlertWordsStayData(t *testing.T) {
 	}
 	m.sign("!trigger prod restart.yaml service=$.message")
 	submit(t, url, hookToken, []byte(`{"message": "!approve <!channel> ../x"}`))
-	m.WaitText("Approve shell?")
+	m.WaitText(`{"T": "!approve <!channel> ../x"}`)
 	m.waitIn(m.channel, "must match the pattern")
 	for _, message := range m.BotMessages() {
 		if strings.Contains(strings.Join(message.Pings, " "), "channel") || strings.Contains(message.Text, "✓ 1 of 1") {
 			t.Errorf("the alert had an effect: %s", message)
 		}
 	}
-	t.Log(m.Transcript())
 }
 
 func TestChannelRuleInvestigatesAnotherBotsAlerts(t *testing.T) {
