@@ -63,7 +63,7 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 		effect, err := r.Commands.Schedules.Alert(ctx, r.Lease, *it.Alert)
 		return []command.Effect{effect}, err
 	case it.Event == nil:
-		return []command.Effect{it.Errand.Do, task.Expire}, nil
+		return []command.Effect{it.Do, task.Expire}, nil
 	}
 	e, c := *it.Event, r.Lease.Conversation()
 	addressed := called(e) || !e.Bot && alone(c, e.Author)
