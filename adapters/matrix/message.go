@@ -230,7 +230,14 @@ func (c *connection) press(ctx context.Context, r room, e *event.Event) (heard c
 	if card == nil || card.Sender != c.client.UserID {
 		return heard, false, err
 	}
-	invocation, ok := markOf(card).Buttons[sameReaction.Replace(reaction.Key)]
+	key := sameReaction.Replace(reaction.Key)
+	invocation, ok := markOf(card).Buttons[key]
+	if !ok { // an edit may have added it
+		edited, err := c.markAt(ctx, card, e.Timestamp)
+		if invocation, ok = edited.Buttons[key]; !ok {
+			return heard, false, err
+		}
+	}
 	heard = r.event(e)
 	heard.Message, heard.Thread, heard.Invocation = chat.MessageID(card.ID), chat.MessageID(relation(card).GetThreadParent()), &invocation
 	return heard, ok, nil

@@ -165,3 +165,19 @@ func (c *connection) replies(ctx context.Context, root *event.Event, before id.E
 	}
 	return events, nil
 }
+
+// markAt returns the mark of the bot's latest edit of a card before the given time, if there was one.
+func (c *connection) markAt(ctx context.Context, card *event.Event, timestamp int64) (mark, error) {
+	request := &mautrix.ReqGetRelations{RelationType: event.RelReplace, Dir: mautrix.DirectionBackward, Limit: pageLength}
+	page, err := c.client.GetRelations(ctx, card.RoomID, card.ID, request)
+	if err != nil {
+		return mark{}, unlessRefused(explain("read the edits of a message", err))
+	}
+	for _, e := range page.Chunk {
+		if e.Sender == c.client.UserID && e.Timestamp <= timestamp {
+			e, _ = c.open(ctx, card.RoomID, e) // one that stays encrypted has no mark
+			return markOf(e), nil
+		}
+	}
+	return mark{}, nil
+}
