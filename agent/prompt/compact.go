@@ -117,25 +117,33 @@ func (t Transcript) Keep(ctx context.Context, r storage.Reader, in record.Conver
 			s.Changes = append(s.Changes, fmt.Sprintf("%.300s", e.Text))
 		}
 		s.Through = e.Seq
-		calls := e.Made
-		if slices.ContainsFunc(calls, func(c record.Call) bool { return c.Tool == plan.Delegate }) {
-			tree, err := r.TreeCalls(ctx, in, e.Task)
-			if err != nil {
-				return nil, err
-			}
-			calls = append(slices.DeleteFunc(tree, func(c record.Call) bool { return c.Task == e.Task }), calls...)
-		}
-		for _, call := range calls {
-			line := fmt.Sprintf("%s %.200s: %s (%s)", call.Tool, call.Args, call.State, call.Tag())
-			if call.Attempts > 0 && call.Effect != record.EffectRead && !slices.Contains(s.Changes, line) {
-				s.Changes = append(s.Changes, line)
-			}
+		if s.Changes, err = e.addChanges(ctx, r, in, s.Changes); err != nil {
+			return nil, err
 		}
 	}
 	if over := len(s.Changes) - maxChanges; over > 0 {
 		s.Changes = append([]string{"(and more before these)"}, s.Changes[over+1:]...)
 	}
 	return s, nil
+}
+
+// addChanges adds a line for each call of the entry, or of its turn's subagents, that started and is no read.
+func (e Entry) addChanges(ctx context.Context, r storage.Reader, in record.ConversationID, lines []string) ([]string, error) {
+	calls := e.Made
+	if slices.ContainsFunc(calls, func(c record.Call) bool { return c.Tool == plan.Delegate }) {
+		tree, err := r.TreeCalls(ctx, in, e.Task)
+		if err != nil {
+			return nil, err
+		}
+		calls = append(slices.DeleteFunc(tree, func(c record.Call) bool { return c.Task == e.Task }), calls...)
+	}
+	for _, call := range calls {
+		line := fmt.Sprintf("%s %.200s: %s (%s)", call.Tool, call.Args, call.State, call.Tag())
+		if call.Attempts > 0 && call.Effect != record.EffectRead && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines, nil
 }
 
 func listed(title string, lines []string) string {

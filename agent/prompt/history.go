@@ -112,6 +112,11 @@ func (t Transcript) Messages(images artifact.Store) (history []model.Message) {
 	return history
 }
 
+// HasImagesSince reports whether any came with the given message or a later one.
+func (t Transcript) HasImagesSince(seq int) bool {
+	return slices.ContainsFunc(t, func(e Entry) bool { return e.Seq >= seq && e.Images != nil })
+}
+
 // WithoutImages is the history for a model that cannot see. It is told so, or it might describe them from their names.
 func WithoutImages(history []model.Message) []model.Message {
 	history = slices.Clone(history)

@@ -50,8 +50,8 @@ func searchTool() *tool.Tool {
 
 // configured is the tools, of either catalog, that are not built in.
 func configured(offered, plannable tool.Catalog) tool.Catalog {
-	all := slices.Compact(tool.NewCatalog(slices.Concat(offered, plannable)...))
-	return tool.Catalog(slices.CompactFunc(all, func(a, b *tool.Tool) bool { return a.Name == b.Name })).Where(isConfigured)
+	all := tool.NewCatalog(slices.Concat(offered, plannable)...)
+	return slices.CompactFunc(all, func(a, b *tool.Tool) bool { return a.Name == b.Name }).Where(isConfigured)
 }
 
 func isConfigured(t *tool.Tool) bool { return t.Server != "" || t.Origin != "" }

@@ -89,7 +89,7 @@ func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (
 	case err != nil:
 		return failure(d.Gate.Scrubber.Text(err.Error())), nil
 	}
-	if answer.blind && slices.ContainsFunc(transcript, func(e prompt.Entry) bool { return e.Seq >= t.Since && e.Images != nil }) {
+	if answer.blind && transcript.HasImagesSince(t.Since) {
 		answer.caveat = strings.TrimSpace(answer.caveat + " This model cannot see images.")
 	}
 	return d.moveOf(t, calls, answer, limit), nil

@@ -78,14 +78,12 @@ func (r *Request) place(tx *storage.Tx, turn record.Task, message record.Message
 	if len(state.waits) > 0 && when == naturally {
 		announce(tx, "Words decide nothing. Use the buttons, or type the command:\n"+waiting(state.waits))
 	}
-	// An unknown outcome calls for a look before anyone goes on.
-	looks := !state.working && when == naturally && slices.ContainsFunc(state.waits, func(c record.Checkpoint) bool { return c.Kind == record.AskUnknown })
-	switch own := state.own; {
-	case when == steering && own.ID == "" && (state.working || state.held):
+	switch steers, queues := state.fit(turn.Mode, when); {
+	case when == steering && !steers && (state.working || state.held):
 		return r.reply("Only whoever asked for a turn can steer it. `!queue` has your request wait, and `!stop` ends the turn.", "")(tx)
-	case own.ID != "" && !looks && (when == steering || when == naturally && (own.Mode == turn.Mode || own.ReadOnly)):
-		turn.Queued, turn.Steers = &message, own.ID
-	case state.working, state.held && (when == queueing || own.ID != "" && !looks || state.behind):
+	case steers:
+		turn.Queued, turn.Steers = &message, state.own.ID
+	case queues:
 		turn.Queued = &message
 	case state.held: // nothing may change under the feet of the turn that waits
 		r.readOnly(&turn)
@@ -113,6 +111,15 @@ type turns struct {
 	own     record.Task // their latest in progress, if any
 	queued  int
 	behind  bool // one of those is theirs
+}
+
+// fit says whether the person's request steers their turn and, if not, whether it has to wait.
+func (s turns) fit(mode record.Mode, when timing) (steers, queues bool) {
+	// An unknown outcome calls for a look before anyone goes on.
+	looks := !s.working && when == naturally && slices.ContainsFunc(s.waits, func(c record.Checkpoint) bool { return c.Kind == record.AskUnknown })
+	follows := s.own.ID != "" && !looks
+	steers = follows && (when == steering || when == naturally && (s.own.Mode == mode || s.own.ReadOnly))
+	return steers, s.working || s.held && (when == queueing || follows || s.behind)
 }
 
 func survey(tx *storage.Tx, person record.UserID) (s turns, err error) {
