@@ -26,13 +26,13 @@ steps:
   tool: shell
   args: {command: git tag "$TAG", env: {TAG: "${inputs.prefix}${trim(ver.text)}"}}
 `
-	description = "Submit a plan for people to review. Nothing runs now. Steps run in order; a failure or non-zero exit stops the run.\n" + example +
+	description = "Submit a plan for review. Nothing runs now. Steps run in order; a failure or non-zero exit stops the run.\n" + example +
 		"Inputs are optional; each needs a default. ${…} is an expr-lang expression over inputs and earlier steps' outputs. " +
 		"Alone it keeps its type; string(x) makes text. $${ is a literal ${. In a command, ${…} is left to bash: pass values in env.\n" +
 		"Instead of tool: check: EXPR, wait: 30s, or agent: TEXT (needs a model). Options: if: EXPR; for_each: ${list} (gives item; output items), concurrency; " +
 		"retry: N; timeout; until: EXPR and every (polls a read); expect: [exit codes or statuses]; on_error: continue; confirm: true; " +
-		"unattended: true (a change that uses outputs asks a person unless set). Each step also outputs ok. " +
-		"Top level: on_failure: steps (they see failure.step, failure.error); lock: TEXT; files: [data paths that a scheduled shell needs]; report: Markdown with ${…}, tables and images."
+		"unattended: true (else a change that uses outputs asks). Each step also outputs ok. " +
+		"Top level: on_failure: steps (they see failure.step, failure.error); lock: TEXT; files: [PATH] (pinned); report: Markdown with ${…}, tables and images."
 
 	schema = `{"type":"object","properties":{"plan":{"anyOf":[{"type":"string"},{"type":"object"}],"description":"YAML text or an object"}},"required":["plan"]}`
 )
