@@ -6,6 +6,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -67,6 +68,9 @@ type Bot struct {
 	engine   *task.Engine
 	homes    map[record.Home]home
 
+	draining chan struct{}
+	drain    func()
+	load     load
 	sessions sessions
 	sweeping sync.Mutex // so that a sweep ends only when all that was taken over has a session
 }
@@ -74,11 +78,14 @@ type Bot struct {
 type home struct {
 	platform chat.Platform
 	courier  *deliver.Courier
+	held     func() bool // false while another process has the platform to itself
 }
 
 // New returns a bot with no homes.
 func New(parts Parts) *Bot {
-	b := &Bot{Parts: parts, homes: map[record.Home]home{}}
+	b := &Bot{Parts: parts, homes: map[record.Home]home{}, draining: make(chan struct{})}
+	b.drain = sync.OnceFunc(func() { close(b.draining) })
+	b.load.limit = cmp.Or(parts.Config.Backlog, defaultBacklog)
 	directory := &roles.Directory{Config: parts.Config, Person: b.person, InGroup: b.inGroup, Tools: parts.Tools}
 	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
 	g := &gate.Gate{
@@ -96,8 +103,9 @@ func New(parts Parts) *Bot {
 		Library: library.Library{Rows: parts.Store.Reader, Config: parts.Config},
 		View:    view.View{Rows: parts.Store.Reader, Artifacts: artifacts, Approvers: directory.Approvers},
 	}
+	b.commands.Swamped = b.load.swamped
 	b.commands.Schedules = &schedule.Runner{Gate: g, Roles: directory, Rows: parts.Store.Reader, View: b.commands.View, Investigate: b.commands.Investigate}
-	b.engine = &task.Engine{Gate: g, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
+	b.engine = &task.Engine{Gate: g, Draining: b.draining, Drivers: map[record.TaskKind]func(task.Scene) task.Driver{
 		record.Turn: turns.Driver,
 		record.Run:  replay.Drivers(artifacts),
 	}}
@@ -107,10 +115,33 @@ func New(parts Parts) *Bot {
 // Attach has the bot serve a home through a platform, and returns the inbox for
 // that to feed. Attach every home before [Bot.Run], and feed them only within it.
 func (b *Bot) Attach(name record.Home, platform chat.Platform) *inbox.Inbox {
-	b.homes[name] = home{platform, deliver.NewCourier(platform, b.commands.View, b.Log)}
+	b.homes[name] = home{platform, deliver.NewCourier(platform, b.commands.View, b.Log), func() bool { return true }}
 	return &inbox.Inbox{
 		Store: b.Store, Home: name, Commands: b.commands,
 		Received: func(r storage.Receipt) { b.sessions.wake(r.Conversation, !r.Rested) },
+	}
+}
+
+// Only has the bot work on an attached home just while held reports true.
+func (b *Bot) Only(name record.Home, held func() bool) {
+	h := b.homes[name]
+	h.held = held
+	b.homes[name] = h
+}
+
+// Drain has the bot take on no more work. It returns once the calls under way have
+// finished, their cards are delivered, and the rest has been handed over.
+func (b *Bot) Drain(ctx context.Context) error {
+	b.drain()
+	return b.sessions.quiet(ctx)
+}
+
+func (b *Bot) isDraining() bool {
+	select {
+	case <-b.draining:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -186,11 +217,20 @@ func (b *Bot) sweep(ctx context.Context) error {
 	b.sweeping.Lock()
 	defer b.sweeping.Unlock()
 	held, err := b.Store.Sweep(ctx, time.Now(), func(c record.Conversation) bool {
-		_, mine := b.homes[c.Home]
-		return mine || c.Fleeting
+		h, mine := b.homes[c.Home]
+		return (mine && h.held() || c.Fleeting) && !b.isDraining()
 	})
+	busy := map[record.Home]bool{}
 	for _, h := range held {
 		b.sessions.wake(h.ID, true)
+		busy[h.Home] = true
+	}
+	for name, h := range b.homes {
+		if busy[name] && err == nil {
+			var sharers int
+			sharers, err = b.Store.Sharers(ctx, name)
+			h.courier.Share(sharers)
+		}
 	}
 	return err
 }

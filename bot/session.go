@@ -23,6 +23,7 @@ var errWaiting = errors.New("waiting")
 // outcome unknown. The step that met it is tried again.
 type session struct {
 	*Bot
+	home   home
 	lease  *storage.Lease
 	router inbox.Router
 	runner *task.Runner
@@ -47,6 +48,8 @@ func (b *Bot) serve(ctx context.Context, id record.ConversationID, mail mailbox,
 	})
 	if err == nil {
 		if h, ok := b.homes[s.lease.Conversation().Home]; ok {
+			s.home = h
+			defer b.load.enter(s.lease.Conversation().Channel)()
 			err = s.run(ctx, cancel, h, mail)
 		} else {
 			err = s.abandon(ctx)
@@ -124,7 +127,10 @@ func (s *session) step(ctx context.Context) (released bool, err error) {
 	case err != nil:
 		s.orphaned = true
 		return false, err
-	case s.orphaned && !busy:
+	case !busy && (!s.home.held() || s.isDraining() && s.outbox.Idle()):
+		err = s.lease.HandOver(ctx)
+		return err == nil, err
+	case s.orphaned && !busy && !s.isDraining():
 		err = s.lease.Write(ctx, s.engine.Recover)
 		s.orphaned = err != nil
 	case s.unread:
@@ -132,6 +138,7 @@ func (s *session) step(ctx context.Context) (released bool, err error) {
 		s.unread = err != nil
 	case busy || !s.outbox.Idle():
 		return false, errWaiting
+	case s.isDraining(): // since the first look; a task may have been left running
 	default:
 		s.unread = true // if it is not released, that is why
 		return s.lease.Release(ctx)

@@ -49,7 +49,9 @@ type Config struct {
 	Channels   map[record.ChannelID]Channel
 
 	Timezone  *time.Location // nil for UTC
-	Listen    string         // for webhooks and MCP logins; empty for nowhere
+	Listen    string         // for webhooks and MCP logins; empty for the default
+	Monitor   string         // for health and metrics, if those are apart
+	Backlog   int            // a channel's conversations with work; zero for the default
 	PublicURL string         // how browsers reach that
 	Webhooks  map[string]Webhook
 }

@@ -24,10 +24,10 @@ var (
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
 		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
-		"models", "embedding_model", "budgets", "skills", "knowledge", "timezone", "listen", "public_url", "webhooks",
+		"models", "embedding_model", "budgets", "skills", "knowledge", "timezone", "listen", "monitor", "public_url", "webhooks",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
-	limits.Object("tool_rounds", "tool_calls")
+	limits.Object("tool_rounds", "tool_calls", "backlog")
 	shell.Object("unsandboxed", "timeout", "safe", "network", "readable", "writable")
 	c.Key("http").Object("allow")
 	tools, toolsOff := c.Key("tools"), isOff(c.Key("tools"))
@@ -65,11 +65,10 @@ func (r *reader) config(c document.Cursor) *Config {
 		Channels:         r.channels(c.Key("channels")),
 		Timezone:         r.zone(c.Key("timezone")),
 		Listen:           r.listen("REPRISE_LISTEN", c.Key("listen")),
+		Monitor:          r.listen("REPRISE_MONITOR", c.Key("monitor")),
+		Backlog:          limits.Key("backlog").Count(),
 		PublicURL:        strings.TrimRight(r.text(c.Key("public_url")), "/"),
 		Webhooks:         r.webhooks(c.Key("webhooks")),
-	}
-	if config.Listen == "" && (len(config.Webhooks) > 0 || config.PublicURL != "") {
-		config.Listen = "127.0.0.1:8080"
 	}
 	r.models(c, config)
 	return config

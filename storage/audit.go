@@ -16,6 +16,7 @@ func (tx *Tx) Audit(e record.Entry) error {
 	if err := tx.exec(`INSERT INTO audit_pending (id, body) VALUES ($1, $2)`, e.ID, asJSON{e}); err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
+	tx.changes.audited = append(tx.changes.audited, e)
 	return nil
 }
 

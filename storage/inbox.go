@@ -76,6 +76,11 @@ func (s *Store) Receive(ctx context.Context, home record.Home, cursor string, ar
 // address finds or starts the conversation for a. It gives [ErrNotFound] if a is to be dropped.
 func address(ctx context.Context, t *transaction, a Arrival) (record.ConversationID, error) {
 	c, reader := a.To, Reader{t}
+	if a.Advance != nil { // even if the item is a repeat, or its schedule would be due for ever
+		if won, err := a.Advance.apply(ctx, t); !won {
+			return "", cmp.Or(err, ErrNotFound)
+		}
+	}
 	seen, err := all(ctx, t, value[int], `SELECT 1 FROM inbox WHERE channel = $1 AND key = $2`, c.Channel, a.Key)
 	if err != nil {
 		return "", err
@@ -83,10 +88,8 @@ func address(ctx context.Context, t *transaction, a Arrival) (record.Conversatio
 	if len(seen) > 0 {
 		return "", ErrNotFound
 	}
-	if a.Advance != nil {
-		if won, err := a.Advance.apply(ctx, t); !won {
-			return "", cmp.Or(err, ErrNotFound)
-		}
+	if a.Incident != nil && a.Overheard {
+		return a.Incident.end(ctx, t)
 	}
 	if a.Code != "" {
 		id, err := one(ctx, t, value[record.ConversationID], `
@@ -129,7 +132,7 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 	if err != nil {
 		return "", false, err
 	}
-	holder, rested = was.holder.V, was.holder.V == ""
+	holder, rested = was.holder.V, !was.holder.Valid
 	added, err := t.exec(ctx, `
 		INSERT INTO inbox (conversation, seq, channel, key, body) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (channel, key) DO NOTHING`, id, was.received+1, cmp.Or(a.To.Channel, was.channel), a.Key, asJSON{a.Body})
@@ -137,7 +140,7 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 		return "", false, err
 	}
 	epochs := 0
-	if rested {
+	if holder == "" { // it is at rest, or has been handed over
 		holder, epochs = taker, 1
 	}
 	_, err = t.exec(ctx, `

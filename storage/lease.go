@@ -8,8 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reprise/reprise/internal/meter"
+
 	"github.com/reprise/reprise/storage/record"
 )
+
+const outagePause = 250 * time.Millisecond
 
 // Lease is the right to change one conversation. It is safe for concurrent use.
 type Lease struct {
@@ -18,6 +22,7 @@ type Lease struct {
 	epoch    int64
 	observe  func(Changes)
 	mu       sync.Mutex // orders writes, and so what observe sees
+	doubtful bool       // a commit may or may not have happened, so the snapshot is not to be trusted
 	snapshot atomic.Pointer[record.Conversation]
 }
 
@@ -27,6 +32,8 @@ type Changes struct {
 	Ended   []record.TaskID // whatever still runs for them is to be cancelled
 	Stopped []record.CallID // likewise
 	Cards   []record.Card   // to be delivered
+
+	audited []record.Entry
 }
 
 // Lease opens a conversation that this process holds. After each commit observe
@@ -53,24 +60,48 @@ func (l *Lease) Conversation() record.Conversation { return *l.snapshot.Load() }
 func (l *Lease) Write(ctx context.Context, fn func(tx *Tx) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	tx := &Tx{ctx: context.WithoutCancel(ctx), store: l.store, conversation: l.Conversation(), now: time.Now().UTC()}
-	err := l.store.db.transact(ctx, func(t *transaction) error {
-		tx.t, tx.Reader = t, Reader{t}
-		if err := l.fence(tx); err != nil {
-			return err
-		}
-		if err := fn(tx); err != nil {
-			return err
-		}
-		return tx.flush()
-	})
+	tx, begun, err := l.try(ctx, fn)
+	// Waiting out an outage keeps the result of a call that ended during it.
+	for err != nil && !begun && !errors.Is(err, ErrLeaseLost) && ctx.Done() != nil && ctx.Err() == nil {
+		sleep(ctx, outagePause)
+		tx, begun, err = l.try(ctx, fn)
+	}
 	if err != nil {
 		return err
+	}
+	meter.Commit(tx.now)
+	for _, e := range tx.changes.audited {
+		meter.Transition(e.Kind, e.To)
 	}
 	saved := tx.conversation
 	l.snapshot.Store(&saved)
 	l.observe(tx.changes)
 	return nil
+}
+
+func (l *Lease) try(ctx context.Context, fn func(tx *Tx) error) (tx *Tx, begun bool, err error) {
+	if l.doubtful {
+		return nil, false, ErrLeaseLost
+	}
+	tx = &Tx{ctx: context.WithoutCancel(ctx), store: l.store, conversation: l.Conversation(), now: time.Now().UTC()}
+	written := false
+	err = l.store.db.transact(ctx, func(t *transaction) error {
+		tx.t, tx.Reader = t, Reader{t}
+		if err := l.fence(tx); err != nil {
+			return err
+		}
+		begun = true
+		if err := fn(tx); err != nil {
+			return err
+		}
+		err := tx.flush()
+		written = err == nil
+		return err
+	})
+	if l.doubtful = written && err != nil; l.doubtful { // the next sweep opens it again, from its rows
+		err = errors.Join(err, ErrLeaseLost)
+	}
+	return tx, begun, err
 }
 
 func (l *Lease) fence(tx *Tx) error {
@@ -92,6 +123,13 @@ func (l *Lease) Release(ctx context.Context) (released bool, err error) {
 		return err
 	})
 	return released && err == nil, err
+}
+
+// HandOver gives the lease up with work still to do, for the next sweep of any process to find.
+func (l *Lease) HandOver(ctx context.Context) error {
+	return l.Write(ctx, func(tx *Tx) error {
+		return tx.exec(`UPDATE conversations SET holder = '' WHERE id = $1`, tx.conversation.ID)
+	})
 }
 
 // Tx is a transaction within one conversation.

@@ -108,7 +108,12 @@ func (i Incident) claim(ctx context.Context, t *transaction, fresh record.Conver
 	id, err := one(ctx, t, value[record.ConversationID], `
 		INSERT INTO incidents (name, conversation) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING conversation`, i.Name, fresh)
 	if err == nil && i.Over {
-		_, err = t.exec(ctx, `DELETE FROM incidents WHERE name = $1`, i.Name)
+		return i.end(ctx, t)
 	}
 	return id, err
+}
+
+// end returns the conversation that the incident had, or [ErrNotFound].
+func (i Incident) end(ctx context.Context, t *transaction) (record.ConversationID, error) {
+	return one(ctx, t, value[record.ConversationID], `DELETE FROM incidents WHERE name = $1 RETURNING conversation`, i.Name)
 }

@@ -101,6 +101,13 @@ func (a *Adapter) setConnection(c *connection) bool {
 	return was != c
 }
 
+// Connected reports whether sync has caught up.
+func (a *Adapter) Connected() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current != nil
+}
+
 // Name returns [chat.Matrix].
 func (*Adapter) Name() chat.Name { return chat.Matrix }
 

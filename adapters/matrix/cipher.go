@@ -27,9 +27,6 @@ func (c *connection) newCipher(ctx context.Context, db *dbutil.Database, rooms *
 		return nil, misconfigured("MATRIX_ACCESS_TOKEN has no device, which encryption needs: get a token by logging in, or set MATRIX_PASSWORD instead")
 	}
 	keys := crypto.NewSQLCryptoStore(db, dbutil.NoopLogger, string(me.Device), me.Device, []byte(me.Pickle))
-	if err := keys.DB.Upgrade(ctx); err != nil {
-		return nil, fmt.Errorf("migrate the key tables: %w", err)
-	}
 	machine := crypto.NewOlmMachine(c.client, nil, keys, rooms)
 	if err := machine.Load(ctx); err != nil {
 		return nil, fmt.Errorf("load the device's keys: %w", err)

@@ -35,16 +35,10 @@ func (a *Adapter) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	// On Postgres, mautrix takes another schema's table of that name for its own.
-	for _, versions := range []string{"mx_version", "crypto_version"} {
-		if _, err := db.Exec(ctx, "CREATE TABLE IF NOT EXISTS "+versions+" (version INTEGER, compat INTEGER)"); err != nil {
-			return nil, err
-		}
+	if err := Migrate(ctx, a.config.DB, a.config.Dialect); err != nil {
+		return nil, err
 	}
 	rooms := sqlstatestore.NewSQLStateStore(db, dbutil.NoopLogger, false)
-	if err := rooms.Upgrade(ctx); err != nil {
-		return nil, fmt.Errorf("migrate the room tables: %w", err)
-	}
 	client.StateStore = rooms
 	c.cipher, err = c.newCipher(ctx, db, rooms)
 	return c, err

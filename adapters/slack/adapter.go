@@ -41,8 +41,9 @@ type Adapter struct {
 	// rejected carries a fault in the app's setup, whichever call met it, to Listen.
 	rejected chan *setupError
 
-	self    atomic.Pointer[identity]
-	lookups singleflight.Group
+	self      atomic.Pointer[identity]
+	connected atomic.Bool
+	lookups   singleflight.Group
 
 	people   *ttl.Cache[chat.UserID, chat.Person]
 	groups   *ttl.Cache[chat.UserID, []string] // the local ids of each user group's members

@@ -80,7 +80,7 @@ func (l *listener) catchUp(ctx context.Context) error {
 }
 
 // channels lists the bot's channels and DMs, those with recent conversations first.
-func (l *listener) channels(ctx context.Context, known []chat.Thread) ([]chat.ChannelID, error) {
+func (a *Adapter) channels(ctx context.Context, known []chat.Thread) ([]chat.ChannelID, error) {
 	var all []chat.ChannelID
 	seen := map[chat.ChannelID]bool{}
 	add := func(id chat.ChannelID) {
@@ -98,7 +98,7 @@ func (l *listener) channels(ctx context.Context, known []chat.Thread) ([]chat.Ch
 		var page []slack.Channel
 		var next string
 		err := patiently(ctx, func() (err error) {
-			page, next, err = l.api.GetConversationsForUserContext(ctx, &query)
+			page, next, err = a.api.GetConversationsForUserContext(ctx, &query)
 			return err
 		})
 		if err != nil {

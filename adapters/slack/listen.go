@@ -46,6 +46,9 @@ func (a *Adapter) Listen(ctx context.Context, inbox chat.Inbox) error {
 	return err
 }
 
+// Connected reports whether the socket is open.
+func (a *Adapter) Connected() bool { return a.connected.Load() }
+
 func (a *Adapter) listen(ctx context.Context, inbox chat.Inbox) error {
 	l := &listener{
 		Adapter: a,
@@ -133,7 +136,10 @@ func (l *listener) receive(ctx context.Context, pause *chat.Backoff) error {
 		switch data := event.Data.(type) {
 		case *slack.ConnectionErrorEvent:
 			return data.ErrorObj
+		case *slack.ConnectingEvent:
+			l.connected.Store(false)
 		case *socketmode.ConnectedEvent:
+			l.connected.Store(true)
 			l.log.Info("Connected to Slack", "team", l.self.team, "user", l.self.user)
 			if !l.fresh {
 				l.progress.interrupt()

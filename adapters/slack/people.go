@@ -37,6 +37,7 @@ const (
 type identity struct {
 	user, bot        string
 	team, enterprise string
+	granted          []string      // its scopes; nil if Slack does not say
 	lacks            []string      // scopes that the bot needs and was not granted
 	skew             time.Duration // Slack's clock less this machine's
 }
@@ -59,8 +60,8 @@ func (a *Adapter) identify(ctx context.Context) (*identity, error) {
 		}
 		self := &identity{user: auth.UserID, bot: auth.BotID, team: auth.TeamID, enterprise: auth.EnterpriseID}
 		if header := auth.Header.Get("X-OAuth-Scopes"); header != "" {
-			granted := strings.Fields(strings.ReplaceAll(header, ",", " "))
-			self.lacks = slices.DeleteFunc(strings.Fields(botScopes), func(scope string) bool { return slices.Contains(granted, scope) })
+			self.granted = strings.Fields(strings.ReplaceAll(header, ",", " "))
+			self.lacks = slices.DeleteFunc(strings.Fields(botScopes), func(scope string) bool { return slices.Contains(self.granted, scope) })
 		}
 		if date, err := http.ParseTime(auth.Header.Get("Date")); err == nil && time.Until(date).Abs() > maxSkew {
 			self.skew = time.Until(date)

@@ -73,6 +73,7 @@ func sign(secret, message string) string {
 
 func TestCredentials(t *testing.T) {
 	const github, grafana, stamp = "X-Hub-Signature-256", "X-Grafana-Alerting-Signature", "X-Grafana-Alerting-Timestamp"
+	const pagerDuty = "X-PagerDuty-Signature"
 	basic := func(pair string) []string {
 		return []string{"Authorization", "Basic " + base64.StdEncoding.EncodeToString([]byte(pair))}
 	}
@@ -92,6 +93,10 @@ func TestCredentials(t *testing.T) {
 		{"GitHub", "secret", []string{github, "sha256=" + sign(testSecret, small)}, true},
 		{"Grafana", "ops", []string{grafana, sign(testSecret, small)}, true},
 		{"Grafana with a time", "secret", stamped(0), true},
+		{"Sentry", "secret", []string{"Sentry-Hook-Signature", sign(testSecret, small), "Sentry-Hook-Timestamp", "1"}, true},
+		{"PagerDuty", "secret", []string{pagerDuty, "v1=" + sign(testSecret, small)}, true},
+		{"PagerDuty with two secrets", "secret", []string{pagerDuty, "v1=" + sign("old", small) + ", v1=" + sign(testSecret, small)}, true},
+		{"PagerDuty with other secrets", "secret", []string{pagerDuty, "v1=" + sign("old", small) + ",v1=,"}, false},
 		{"old time", "secret", stamped(time.Hour), false},
 		{"future time", "secret", stamped(-time.Hour), false},
 		{"nothing", "ops", nil, false},
@@ -119,6 +124,17 @@ func TestGitHubsFormIsSignedAsSent(t *testing.T) {
 	r.post("secret", body, "X-Hub-Signature-256", "sha256="+sign(testSecret, body))
 	if len(r.alerts) != 1 || string(r.alerts[0].Body) != small {
 		t.Errorf("delivered %+v", r.alerts)
+	}
+}
+
+func TestPagerDutysRetryIsARepeat(t *testing.T) {
+	const event = `{"event": {"id": %q, "event_type": "incident.triggered", "occurred_at": "2026-10-02T18:45:22Z", "data": {"id": "P1"}}}`
+	key := func(id string, after time.Duration) string {
+		a, _ := parse("ops", nil, fmt.Appendf(nil, event, id), time.Now().Add(after))
+		return a.Key
+	}
+	if key("a", 0) != key("a", time.Hour) || key("a", 0) == key("b", 0) {
+		t.Error("an event's id is not its key")
 	}
 }
 

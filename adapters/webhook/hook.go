@@ -36,14 +36,9 @@ func token(r *http.Request) string {
 	return ""
 }
 
-// signed checks GitHub's signature or Grafana's. If Grafana is given a header
-// for a timestamp, it signs that too, and an old request cannot be used again.
+// signed checks GitHub's signature, Grafana's, Sentry's or PagerDuty's, which lists one for each of its secrets.
+// If Grafana is given a header for a timestamp, it signs that too, and an old request cannot be used again.
 func signed(header http.Header, body []byte, secret string, now time.Time) bool {
-	signature := firstHeader(header, "X-Hub-Signature-256", "X-Grafana-Alerting-Signature")
-	given, err := hex.DecodeString(strings.TrimPrefix(signature, "sha256="))
-	if err != nil || len(given) != sha256.Size {
-		return false
-	}
 	mac := hmac.New(sha256.New, []byte(secret))
 	if stamp := firstHeader(header, "X-Grafana-Alerting-Timestamp", "X-Grafana-Alerting-Signature-Timestamp"); stamp != "" {
 		seconds, err := strconv.ParseInt(stamp, 10, 64)
@@ -53,5 +48,13 @@ func signed(header http.Header, body []byte, secret string, now time.Time) bool 
 		mac.Write([]byte(stamp + ":"))
 	}
 	mac.Write(body)
-	return hmac.Equal(given, mac.Sum(nil))
+	want := mac.Sum(nil)
+	signatures := firstHeader(header, "X-Hub-Signature-256", "X-Grafana-Alerting-Signature", "Sentry-Hook-Signature", "X-PagerDuty-Signature")
+	for signature := range strings.SplitSeq(signatures, ",") {
+		digits := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(signature), "sha256="), "v1=")
+		if given, err := hex.DecodeString(digits); err == nil && hmac.Equal(given, want) {
+			return true
+		}
+	}
+	return false
 }

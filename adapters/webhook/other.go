@@ -14,7 +14,7 @@ const maxDepth = 6
 // subjects are where PagerDuty, Sentry and GitHub put the thing that an event is about.
 var subjects = []string{"event.data.incident", "event.data", "data.issue", "workflow_run", "pull_request", "issue"}
 
-// fromOther makes what it can of any JSON. It knows no key.
+// fromOther makes what it can of any JSON. It knows only PagerDuty's key.
 func fromOther(root gjson.Result) (a Alert) {
 	about := root
 	if i := slices.IndexFunc(subjects, func(path string) bool { return root.Get(path + ".id").Exists() }); i >= 0 {
@@ -22,6 +22,9 @@ func fromOther(root gjson.Result) (a Alert) {
 		a.Group = digest(strings.TrimSuffix(subjects[i], ".incident"), about.Get("id").String())
 	} else if group := firstText(root, "groupKey", "dedup_key"); group != "" {
 		a.Group = digest("named", group)
+	}
+	if id := root.Get("event.id").Str; id != "" && root.Get("event.occurred_at").Exists() {
+		a.Key = digest("event", id, root.Get("event.event_type").Str, root.Get("event.occurred_at").Str)
 	}
 	a.Resolved = strings.EqualFold(about.Get("status").Str, resolved)
 

@@ -48,12 +48,14 @@ type Scene struct {
 type Engine struct {
 	Gate    *gate.Gate
 	Drivers map[record.TaskKind]func(Scene) Driver
+	// Once Draining is closed, each task is left running after its step in hand, for [Engine.Recover] elsewhere.
+	Draining <-chan struct{}
 }
 
 // advance works on a running task until it waits or ends.
 func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error {
 	lease, driver := scene.Lease, e.Drivers[t.Kind](scene)
-	if err := awaitLock(ctx, lease, t); err != nil {
+	if err := e.awaitLock(ctx, lease, t); err != nil {
 		return err
 	}
 	if refusal, err := e.Gate.Furnish(ctx, lease, t); err != nil {
@@ -64,6 +66,9 @@ func (e *Engine) advance(ctx context.Context, scene Scene, t record.Task) error 
 	defer func() { e.Gate.Vacate(ctx, lease.Reader, t) }()
 	var closed []record.Call
 	for t.State == record.Running {
+		if err := e.sleep(ctx, 0); err != nil {
+			return err
+		}
 		var latest []record.Call
 		var err error
 		if t.Round > 1 {
@@ -109,7 +114,7 @@ func (e *Engine) attend(ctx context.Context, scene gate.Scene, t *record.Task, c
 	case first.State != record.Ready:
 		return lease.Write(ctx, func(tx *storage.Tx) error { return park(tx, t, first.ID) })
 	case first.Due.After(now):
-		return pause(ctx, lease, t, first.Due)
+		return e.pause(ctx, lease, t, first.Due)
 	case first.Tool == "" && first.Step != nil: // a wait, which is over
 		return lease.Write(ctx, func(tx *storage.Tx) error {
 			return errors.Join(tx.MoveCall(*t, &first, record.Running), tx.MoveCall(*t, &first, record.Done))

@@ -53,7 +53,7 @@ func (r *Runner) run(ctx context.Context, t *record.Task) {
 	defer r.exited()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err != nil && ctx.Err() == nil { // whoever cancelled has recorded why, or will recover
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errDrained) { // whoever cancelled has recorded why, or will recover
 		r.fault = fmt.Errorf("advance task %s: %w", t.ID, err)
 	}
 	r.running[t]()

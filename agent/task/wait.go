@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -43,9 +44,9 @@ func parkIfUnsure(tx *storage.Tx, t *record.Task) error {
 }
 
 // pause returns when the time has come, or when t has been left waiting for a timer.
-func pause(ctx context.Context, lease *storage.Lease, t *record.Task, until time.Time) error {
+func (e *Engine) pause(ctx context.Context, lease *storage.Lease, t *record.Task, until time.Time) error {
 	if time.Until(until) < longWait || lease.Conversation().Fleeting {
-		return sleep(ctx, time.Until(until))
+		return e.sleep(ctx, time.Until(until))
 	}
 	return lease.Write(ctx, func(tx *storage.Tx) error {
 		if err := tx.WakeAt(until.Add(-wakeEarly)); err != nil {
@@ -69,7 +70,7 @@ func wake(tx *storage.Tx) error {
 }
 
 // awaitLock returns once a run holds its lock, if it needs one.
-func awaitLock(ctx context.Context, lease *storage.Lease, t record.Task) error {
+func (e *Engine) awaitLock(ctx context.Context, lease *storage.Lease, t record.Task) error {
 	for t.Run != nil && t.Run.Lock != "" {
 		holder, err := lease.LockHolder(ctx, t)
 		switch {
@@ -78,7 +79,7 @@ func awaitLock(ctx context.Context, lease *storage.Lease, t record.Task) error {
 		case holder == "":
 			err = lease.Write(ctx, func(tx *storage.Tx) error { return tx.Lock(t) })
 		default:
-			err = sleep(ctx, lockCheck)
+			err = e.sleep(ctx, lockCheck)
 		}
 		if err != nil {
 			return err
@@ -87,10 +88,22 @@ func awaitLock(ctx context.Context, lease *storage.Lease, t record.Task) error {
 	return nil
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+var errDrained = errors.New("the process is draining")
+
+func (e *Engine) sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-e.Draining:
+		return errDrained
+	default:
+	}
+	if d <= 0 {
+		return nil
+	}
 	select {
 	case <-time.After(d):
 		return nil
+	case <-e.Draining:
+		return errDrained
 	case <-ctx.Done():
 		return ctx.Err()
 	}

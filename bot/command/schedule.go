@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +35,12 @@ const (
 // parts is what follows a plan's name, sorted.
 type parts struct {
 	words, inputs []string
+	prose         []string // both, in their order
 	flags         map[string]string
 }
+
+// optionStart leaves out what prose holds, such as "df -h" and "-5".
+var optionStart = regexp.MustCompile(`^[-–—]+\pL{2}`)
 
 // sortParts takes flags as --name=value, with whatever dashes a keyboard made of those.
 func sortParts(words []string, known ...string) (p parts, err error) {
@@ -44,7 +49,7 @@ func sortParts(words []string, known ...string) (p parts, err error) {
 		word := words[i]
 		name, value, paired := strings.Cut(strings.TrimLeft(word, "-–—"), "=")
 		switch flag := strings.ToLower(name); {
-		case strings.TrimLeft(word, "-–—") != word && name != "":
+		case optionStart.MatchString(word):
 			if !slices.Contains(known, flag) {
 				return p, fmt.Errorf("There is no option --%.40s%s.", name, suggest.Hint(flag, known))
 			}
@@ -54,9 +59,9 @@ func sortParts(words []string, known ...string) (p parts, err error) {
 			}
 			p.flags[flag] = value
 		case paired && name != "CRON_TZ" && name != "TZ":
-			p.inputs = append(p.inputs, word)
+			p.inputs, p.prose = append(p.inputs, word), append(p.prose, word)
 		default:
-			p.words = append(p.words, word)
+			p.words, p.prose = append(p.words, word), append(p.prose, word)
 		}
 	}
 	return p, nil
@@ -87,7 +92,7 @@ func (r *Request) named(ctx context.Context, word string, inputs []string) (o or
 
 func (r *Request) schedule(ctx context.Context, text string) (Effect, error) {
 	words, err := fields(text)
-	if len(words) > 0 && slices.Contains(scheduleVerbs, choice[string](words[0])) && len(words) <= 2 {
+	if r.manages(ctx, words) {
 		return r.schedules(ctx, text)
 	}
 	for name, values := range r.form() {
@@ -117,6 +122,18 @@ func (r *Request) schedule(ctx context.Context, text string) (Effect, error) {
 		return nil, mistake("Nothing is scheduled:", err)
 	}
 	return r.propose(ctx, record.Schedule{Terms: terms}, &o, "")
+}
+
+// manages reports whether words were meant for !schedules. A plan may be named like one of its verbs.
+func (r *Request) manages(ctx context.Context, words []string) bool {
+	if len(words) == 0 || !slices.Contains(scheduleVerbs, choice[string](words[0])) {
+		return false
+	} else if len(words) <= 2 || choice[string](words[1]) == "now" {
+		return true
+	}
+	typed, _ := cutCode(words[1])
+	_, err := r.Rows.ScheduleByCode(ctx, r.Event.Channel, typed)
+	return err == nil
 }
 
 // zone is the author's, or else the channel's.
@@ -185,6 +202,9 @@ func (r *Request) admit(ctx context.Context, s *record.Schedule) error {
 			return mistake(fmt.Sprintf("A channel may have %d schedules and triggers. `!schedules delete CODE` makes room.", maxSchedules), nil)
 		}
 		s.ID = record.NewID[record.ScheduleID]()
+	}
+	if !r.Schedules.Hears(r.Standing, s.Terms) {
+		return mistake("Its webhook is not open to you here. An admin lists this channel under the webhook's channels in reprise.yaml.", nil)
 	}
 	if s.To == s.Channel {
 		s.To = ""

@@ -45,10 +45,18 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 		}
 	}
 	return func(tx *storage.Tx) error {
-		s, err := tx.HoldSchedule(s.ID)
+		if verb == "stop" && s.Running != "" { // a run locks its conversation and then its schedule, so this must too
+			if err := tx.Cue(s.Running, record.Cue{Halt: r.Event.Author}); err != nil {
+				return err
+			}
+		}
+		held, err := tx.HoldSchedule(s.ID)
 		if err != nil {
 			return err
+		} else if verb == "stop" && held.Running != s.Running {
+			return storage.ErrStale
 		}
+		s := held
 		said, err := r.manage(tx, &s, verb)
 		announce(tx, fmt.Sprintf("The %s %s of %s %s", s.Noun(), code(s.Code), code(s.Title), said))
 		if verb == "delete" {
@@ -65,7 +73,8 @@ func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (strin
 	case verb == "pause":
 		return "is paused. " + code("!schedules resume "+s.Code) + " undoes that.", schedule.Pause(tx, s, by, cmp.Or(s.Paused, "Paused by "+cmp.Or(r.Name, by.Local())+"."))
 	case verb == "delete":
-		return "is deleted.", schedule.Change(tx, *s, by, "deleted.")
+		said := "deleted." + schedule.Abandoned(*s)
+		return "is " + said, schedule.Change(tx, *s, by, said)
 	case verb == "resume" && s.Paused == "":
 		return "is not paused." + nextRun(*s), nil
 	case verb == "resume":
@@ -81,7 +90,7 @@ func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (strin
 	case s.Running == "":
 		return "has no run under way.", nil
 	}
-	return "is having its run stopped.", tx.Cue(s.Running, record.Cue{Halt: by})
+	return "is having its run stopped.", nil
 }
 
 // updateSchedule offers a schedule for a new signature, as the author's. With newer, its plan is the one named, or else the channel's latest.
@@ -108,11 +117,20 @@ func (r *Request) updateSchedule(ctx context.Context, s record.Schedule, newer b
 	if err != nil {
 		return nil, err
 	}
+	if s.Trigger != nil {
+		for name, path := range s.Trigger.Mapping {
+			o.inputs[name] = pathMark + path
+		}
+	}
 	if o.Plan != nil {
 		o.keepInputsOf(o.Plan)
 	}
 	if err := o.read(words, nil); err != nil {
 		return nil, err
+	}
+	if s.Trigger != nil {
+		draft.Trigger = new(*s.Trigger)
+		draft.Trigger.Mapping = mapping(o.inputs)
 	}
 	return r.propose(ctx, draft, &o, at.Offer.Plan)
 }

@@ -39,6 +39,8 @@ type Commands struct {
 	Knowledge *knowledge.Index
 	Logins    Logins
 	Schedules *schedule.Runner
+	// Swamped reports whether a channel has too much under way to be given another turn.
+	Swamped func(record.ChannelID) bool
 }
 
 // Effect is the write that carries out a request.

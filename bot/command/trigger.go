@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage"
@@ -20,6 +22,7 @@ import (
 const (
 	defaultCooldown = 5 * time.Minute
 	maxMatch        = 500 // bytes of a pattern
+	pathMark        = "$."
 
 	triggerUsage = "Name a webhook or a bot, and then a plan or `investigate`: `!trigger prod restart service=$.commonLabels.service`. " +
 		"In the thread of a bot's post, `this` names that bot. Add `--match=PATTERN` or `--cooldown=5m` if you like."
@@ -37,38 +40,46 @@ func (r *Request) trigger(ctx context.Context, text string) (Effect, error) {
 	if err != nil {
 		return nil, mistake(triggerUsage, err)
 	}
-	t := &record.Trigger{Match: p.flags["match"], Mapping: map[string]string{}}
+	t := &record.Trigger{Match: p.flags["match"]}
 	t.Cooldown, err = p.duration("cooldown", defaultCooldown)
 	if _, invalid := regexp.Compile(t.Match); cmp.Or(err, invalid) != nil || len(t.Match) > maxMatch {
 		return nil, mistake(fmt.Sprintf("No trigger is set. A pattern is RE2, of at most %d bytes.", maxMatch), cmp.Or(err, invalid))
 	}
-	if err := r.source(t, words[0]); err != nil {
+	if err := r.source(ctx, t, words[0]); err != nil {
 		return nil, err
 	}
 	s := record.Schedule{Terms: record.Terms{Trigger: t}}
 	if choice[string](words[1]) == "investigate" {
-		if t.Brief = strings.Join(append(p.words, p.inputs...), " "); r.Gate.NoModel {
+		if t.Brief = strings.Join(p.prose, " "); r.Gate.NoModel {
 			return nil, mistake("An investigation needs a model, and none is configured. Name a plan instead.", nil)
 		}
 		return r.propose(ctx, s, nil, "")
 	}
-	o, err := r.named(ctx, words[1], append(p.inputs, p.words...))
+	o, err := r.named(ctx, words[1], p.prose)
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range o.inputs {
-		if path, mapped := strings.CutPrefix(value, "$."); mapped {
-			t.Mapping[name] = subscript.ReplaceAllString(path, ".$1")
-		}
-	}
+	t.Mapping = mapping(o.inputs)
 	return r.propose(ctx, s, &o, "")
 }
 
-// subscript is JSONPath's way to write what gjson writes as ".0".
-var subscript = regexp.MustCompile(`\[(\d+)\]`)
+// subscript is JSONPath's way to write an index, or a key with dots in it.
+var subscript = regexp.MustCompile(`\[(\d+|['"‘“][^\]]+['"’”])\]`)
+
+// mapping picks the inputs whose values are paths into an alert, and writes those as gjson does.
+func mapping(inputs map[string]string) map[string]string {
+	paths := map[string]string{}
+	for name, value := range inputs {
+		value = subscript.ReplaceAllStringFunc(value, func(key string) string { return "." + gjson.Escape(strings.Trim(key, `[]'"‘’“”`)) })
+		if path, mapped := strings.CutPrefix(value, pathMark); mapped {
+			paths[name] = path
+		}
+	}
+	return paths
+}
 
 // source reads what a trigger listens to.
-func (r *Request) source(t *record.Trigger, word string) error {
+func (r *Request) source(ctx context.Context, t *record.Trigger, word string) error {
 	channel, hooks := r.Event.Channel, maps.Clone(r.Roles.Config.Webhooks)
 	maps.DeleteFunc(hooks, func(_ string, h config.Webhook) bool { return !r.Standing.Covers(h.Channels) })
 	user, isUser := config.ParseUser(word)
@@ -78,6 +89,12 @@ func (r *Request) source(t *record.Trigger, word string) error {
 	case isHook:
 		t.Webhook = choice[string](word)
 	case isUser:
+		// On Matrix any account can post notices.
+		if role, err := r.Roles.Role(ctx, channel, user); err != nil {
+			return mistake("That account could not be looked up:", err)
+		} else if user.Platform() != channel.Platform() || user.Platform() == record.Slack && role > record.Outsider {
+			return mistake("That is no bot of this platform, so the trigger would never fire. "+triggerUsage, nil)
+		}
 		t.Bot = user
 	case slackBot.MatchString(word):
 		t.Bot = record.Slack.User(slackBot.FindStringSubmatch(word)[1])

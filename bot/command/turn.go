@@ -35,6 +35,9 @@ func (r *Request) sayIn(mode record.Mode, when timing, text string) Effect {
 	if r.Standing.Role < record.Member {
 		return r.turnAway()
 	}
+	if r.Swamped(r.Event.Channel) {
+		return r.refuse("", "I have too much under way to take this on, so nothing has been done. Send it again in a minute. Buttons and `!stop` still work.")
+	}
 	return func(tx *storage.Tx) error {
 		turn, message := r.draft(tx, cmp.Or(mode, tx.Conversation().Mode), text)
 		if len(turn.Tools) == 0 && turn.Mode != record.ModeChat {

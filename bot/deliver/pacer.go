@@ -18,13 +18,21 @@ const wary = time.Minute
 type pacer struct {
 	limits chat.Limits
 
-	mu    sync.Mutex
-	posts map[chat.ChannelID]*bucket
-	edits *bucket
+	mu      sync.Mutex
+	posts   map[chat.ChannelID]*bucket
+	edits   *bucket
+	sharers int // the processes that spend the same rates
 }
 
 func newPacer(limits chat.Limits) *pacer {
-	return &pacer{limits: limits, posts: map[chat.ChannelID]*bucket{}, edits: newBucket(limits.Edit)}
+	return &pacer{limits: limits, sharers: 1, posts: map[chat.ChannelID]*bucket{}, edits: newBucket(limits.Edit)}
+}
+
+// Share has the courier spend only its part of the platform's rates, when several processes have work there.
+func (c *Courier) Share(processes int) {
+	c.pacer.mu.Lock()
+	defer c.pacer.mu.Unlock()
+	c.pacer.sharers = max(processes, 1)
 }
 
 // send is one use of a platform.
@@ -44,6 +52,7 @@ func (p *pacer) take(s send, now time.Time) time.Duration {
 	}
 	var wait time.Duration
 	for _, b := range needed {
+		b.share(p.sharers, now)
 		wait = max(wait, b.wait(s.urgent, now))
 	}
 	if wait == 0 {
@@ -74,13 +83,21 @@ func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
 }
 
 type bucket struct {
-	chat.Rate
-	tokens  *rate.Limiter
-	blocked time.Time // until when the platform last asked to wait
+	chat.Rate // this process's share
+	whole     chat.Rate
+	tokens    *rate.Limiter
+	blocked   time.Time // until when the platform last asked to wait
 }
 
 func newBucket(r chat.Rate) *bucket {
-	return &bucket{Rate: r, tokens: rate.NewLimiter(rate.Every(r.Every), r.Burst)}
+	return &bucket{Rate: r, whole: r, tokens: rate.NewLimiter(rate.Every(r.Every), r.Burst)}
+}
+
+func (b *bucket) share(n int, now time.Time) {
+	if b.Rate = (chat.Rate{Every: b.whole.Every * time.Duration(n), Burst: (b.whole.Burst + n - 1) / n}); b.tokens.Limit() != rate.Every(b.Every) {
+		b.tokens.SetLimitAt(now, rate.Every(b.Every))
+		b.tokens.SetBurstAt(now, b.Burst)
+	}
 }
 
 func (b *bucket) wait(urgent bool, now time.Time) time.Duration {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/meter"
+
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
@@ -61,6 +63,7 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 	before := p.card.Messages
 	if !card.Empty() {
 		err = o.hand(ctx, lease, p, card)
+		meter.Delivery(o.platform.Name(), outcome(err))
 	}
 	refused, isRefused := errors.AsType[*chat.RefusedError](err)
 	if isRefused {
@@ -90,6 +93,20 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 		}
 		return cmp.Or(err, tx.Posted(p.card, shown))
 	}))
+}
+
+func outcome(err error) meter.Outcome {
+	_, limited := errors.AsType[*chat.RateLimitedError](err)
+	_, refused := errors.AsType[*chat.RefusedError](err)
+	switch {
+	case limited:
+		return meter.Limited
+	case refused:
+		return meter.Refused
+	case err != nil:
+		return meter.Failed
+	}
+	return meter.Sent
 }
 
 // hand gives a card to the platform.

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,11 +33,19 @@ func (in *Inbox) Alert(ctx context.Context, webhook string, a chat.Alert) error 
 	var arrivals []storage.Arrival
 	open, err := in.Commands.Roles.Config.Webhooks[webhook].Channels, ErrNoTrigger
 	for _, s := range triggers {
-		if record.Home(s.Channel.Platform()) != in.Home || open != nil && !slices.Contains(open, s.Channel) {
+		if record.Home(s.Channel.Platform()) != in.Home {
+			continue
+		}
+		if open != nil && !slices.Contains(open, s.Channel) {
+			if s.Paused == "" { // it learns that it has lost the webhook, and nothing of the alert
+				arrival, _ := in.alert(s, chat.Alert{Key: "lost " + a.Key})
+				arrivals = append(arrivals, arrival)
+			}
 			continue
 		}
 		err = nil
-		if arrival, fits := in.alert(s, a); fits {
+		if arrival, fits := in.alert(s, a); fits || a.Resolved {
+			arrival.Overheard = !fits // the end of an alert is worded differently, and still belongs in its thread
 			arrival.Incident = &storage.Incident{Name: record.DigestOf(fmt.Appendln(nil, s.ID, a.Group)), Over: a.Resolved}
 			arrivals = append(arrivals, arrival)
 		}
@@ -44,7 +53,7 @@ func (in *Inbox) Alert(ctx context.Context, webhook string, a chat.Alert) error 
 	if len(arrivals) == 0 {
 		return err
 	}
-	return in.receive(ctx, "", arrivals)
+	return cmp.Or(in.receive(ctx, "", arrivals), err)
 }
 
 // posted returns what the channel's rules make of another bot's post.

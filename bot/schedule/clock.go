@@ -6,10 +6,12 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/reprise/reprise/storage"
@@ -49,6 +51,8 @@ func (c Clock) Tick(ctx context.Context, now time.Time) error {
 		if len(due) == 0 {
 			return err
 		}
+		// Replicas lock the rows in one order, or they would deadlock.
+		slices.SortFunc(due, func(a, b record.Schedule) int { return cmp.Compare(a.ID, b.ID) })
 		arrivals := make([]storage.Arrival, len(due))
 		for i, s := range due {
 			firing, next := occurrence(s, now)

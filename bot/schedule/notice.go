@@ -37,7 +37,7 @@ func post(tx *storage.Tx, notice record.Notice) error {
 
 // tell sends the owner a notice in private, unless that is where the channel's went.
 func tell(tx *storage.Tx, s record.Schedule, notice record.Notice) {
-	if !s.Direct {
+	if !s.Direct && s.Owner != "" {
 		notice.Markdown += " It is in " + view.Span(s.Channel.Local()) + "."
 		notice.Actions = nil // they work only there
 		tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice, Away: record.Away{Person: s.Owner}})
@@ -86,7 +86,5 @@ func Announce(tx *storage.Tx, s record.Schedule) {
 	}
 	notice := about(s, "is **paused**", s.Paused)
 	tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Notice: notice, Away: record.Away{Channel: s.Channel}})
-	if s.Owner != "" {
-		tell(tx, s, notice)
-	}
+	tell(tx, s, notice)
 }

@@ -61,7 +61,7 @@ func (r *Runner) review(ctx context.Context, c record.Conversation, id record.Ta
 		switch {
 		case err != nil || deleted:
 			return err
-		case s.When.Once() && s.Next.IsZero() && s.Paused == "" && t.State == record.Done:
+		case s.When.Once() && s.Next.IsZero() && s.Paused == "" && s.Running == "" && t.State == record.Done:
 			return cmp.Or(tx.DeleteSchedule(s.ID), Change(tx, s, "", "finished."))
 		}
 		return tx.SaveSchedule(s)
@@ -97,6 +97,7 @@ func (e *ending) close(tx *storage.Tx, s *record.Schedule) error {
 			}
 		}
 	}
+	news := e.isNews(tx, s)
 	if e.State == record.Done {
 		s.Failures, s.LastSuccess = 0, e.Run.Scheduled
 	} else if e.By == "" || e.State != record.Stopped {
@@ -106,7 +107,7 @@ func (e *ending) close(tx *storage.Tx, s *record.Schedule) error {
 	var err error
 	if f.Terms.Trigger != nil {
 		f.Report = e.ActivityCard().ID
-	} else if e.isNews(tx, s) {
+	} else if news {
 		err = e.report(tx, s)
 	}
 	run := *e.Run
@@ -119,7 +120,8 @@ func (e *ending) isNews(tx *storage.Tx, s *record.Schedule) bool {
 	if e.State != record.Done || e.Reason != "" || !tx.Conversation().Hushed || f.Missed.Count+f.Overlapped.Count > 0 {
 		return true
 	}
-	return f.Terms.Report == record.ReportAlways || f.Terms.Report == record.ReportOnChange && e.result.Digest != s.Result.Digest
+	changed := e.result.Digest != s.Result.Digest || s.Failures > 0 // or the last word would be a failure
+	return f.Terms.Report == record.ReportAlways || f.Terms.Report == record.ReportOnChange && changed
 }
 
 func (e *ending) report(tx *storage.Tx, s *record.Schedule) error {

@@ -61,6 +61,15 @@ func (r *Runner) Standing(ctx context.Context, channel record.ChannelID, owner r
 	return r.Gate.StandingFor(ctx, record.Conversation{Channel: channel, Tools: defaults.Tools}, owner, needed)
 }
 
+// Hears reports whether the webhook that the terms name, if any, is within a person's reach.
+func (r *Runner) Hears(standing gate.Standing, t record.Terms) bool {
+	if t.Trigger == nil || t.Trigger.Webhook == "" {
+		return true
+	}
+	hook, known := r.Roles.Config.Webhooks[t.Trigger.Webhook]
+	return known && standing.Covers(hook.Channels)
+}
+
 // order is a schedule with its signature, as they stand now.
 type order struct {
 	record.Schedule
@@ -69,6 +78,7 @@ type order struct {
 	plan      *plan.Plan // nil for an investigation
 	obstacle  string     // why it cannot run until someone acts
 	outage    string     // why it cannot run just now
+	barred    bool       // the obstacle is that it may not hear its webhook
 }
 
 // Obstacle says in words why a schedule cannot run as it was signed; "" if it can.
@@ -97,6 +107,8 @@ func (r *Runner) weigh(ctx context.Context, s record.Schedule) (o order, err err
 	case err != nil:
 	case o.standing.Role < record.Member:
 		o.obstacle = "Its owner is no longer a member here."
+	case !r.Hears(o.standing, s.Terms):
+		o.obstacle, o.barred = "Its webhook is no longer open to its owner in this channel.", true
 	case reader < record.Member:
 		o.obstacle = "Its owner is no longer a member where it reports."
 	case signer < record.Approver:
@@ -185,11 +197,11 @@ func (r *Runner) fire(ctx context.Context, c record.Conversation, f record.Firin
 		case f.Due.IsZero():
 			return cmp.Or(skipped(tx, *s, f.Missed, "Reprise was not running then."), release(tx, s))
 		case s.Paused != "" && f.By == "":
-			return cmp.Or(skipped(tx, *s, missed(f), "It has been paused."), release(tx, s))
+			return cmp.Or(skipped(tx, *s, missed(f).And(dropQueued(s)), "It has been paused."), release(tx, s))
 		case o.obstacle != "":
-			return cmp.Or(pause(tx, s, "The run due "+s.Local(f.Due)+" did not start. "+o.obstacle), release(tx, s))
+			return cmp.Or(pause(tx, s, unstarted(s.Terms, f)+o.obstacle), release(tx, s))
 		case o.outage != "":
-			return cmp.Or(failed(tx, s, "The run due "+s.Local(f.Due)+" did not start. "+o.outage), release(tx, s))
+			return cmp.Or(failed(tx, s, unstarted(s.Terms, f)+o.outage), release(tx, s))
 		case busy && s.Queue && len(s.Queued) < maxQueued:
 			s.Queued = append(s.Queued, record.Queued{In: c.ID, Firing: f})
 			return nil
@@ -205,6 +217,41 @@ func (r *Runner) fire(ctx context.Context, c record.Conversation, f record.Firin
 		}
 		return tx.Unhush()
 	}), err
+}
+
+// unstarted accounts for all of a firing that cannot start.
+func unstarted(t record.Terms, f record.Firing) string {
+	text := "The run due " + t.Local(f.Due) + " did not start. "
+	if f.Missed.Count > 0 {
+		return view.Skipped(t, f.Missed) + " Reprise was not running then. " + text
+	}
+	return text
+}
+
+// dropQueued takes the clock's occurrences out of the queue, so that one notice names them all.
+func dropQueued(s *record.Schedule) (m record.Missed) {
+	s.Queued = slices.DeleteFunc(s.Queued, func(q record.Queued) bool {
+		if q.Firing.By == "" {
+			m = m.And(missed(q.Firing))
+		}
+		return q.Firing.By == ""
+	})
+	return m
+}
+
+// Abandoned says what deleting a schedule leaves undone, and what goes on; "" if nothing.
+func Abandoned(s record.Schedule) (text string) {
+	var m record.Missed
+	for _, q := range s.Queued {
+		m = m.And(missed(q.Firing))
+	}
+	if m = m.And(s.Skipped); m.Count > 0 {
+		text = " " + view.Skipped(s.Terms, m)
+	}
+	if s.Running != "" {
+		text += " The run under way goes on, and will be reported."
+	}
+	return text
 }
 
 func missed(f record.Firing) record.Missed {

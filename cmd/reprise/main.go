@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,10 @@ import (
 type commandLine struct {
 	globals
 
+	ShowVersion kong.VersionFlag `name:"version" help:"Print the version."`
+
+	Init     initCommand     `cmd:"" help:"Answer a few questions, and get a config file."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the setup, and say how to fix what is wrong."`
 	Chat     chatCommand     `cmd:"" help:"Talk to the bot in this terminal."`
 	Serve    serveCommand    `cmd:"" help:"Connect to each platform that has credentials."`
 	Run      runCommand      `cmd:"" help:"Replay a plan, with no model."`
@@ -27,6 +32,8 @@ type commandLine struct {
 	Plan     planCommand     `cmd:"" help:"Check, save and compare plans."`
 	Schedule scheduleCommand `cmd:"" help:"Try out a schedule."`
 	Vault    vaultCommand    `cmd:"" help:"Manage the operator's secrets and the master key."`
+	Backup   backupCommand   `cmd:"" help:"Write all stored data to one archive, also while serving."`
+	Restore  restoreCommand  `cmd:"" help:"Fill an empty database, SQLite or Postgres, from a backup."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
@@ -76,12 +83,8 @@ func main() {
 }
 
 func run(args []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("reprise"), kong.BindTo(ctx, (*context.Context)(nil)),
+	parser := kong.Must(&line, kong.Name("reprise"), kong.Vars{"version": versionLine()},
 		kong.Description("Explore once with a model. Review the plan. Replay it without one."))
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -90,13 +93,28 @@ func run(args []string) error {
 	if err != nil {
 		return invalid(fmt.Errorf("%w; see reprise --help", err))
 	}
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if command.Command() != "serve" { // which reloads on it
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(line.globals)
 }
 
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	info, _ := debug.ReadBuildInfo() // a module build always has it
-	_, err := fmt.Println("reprise", info.Main.Version)
+	_, err := fmt.Println(versionLine())
 	return err
+}
+
+// version is set by the linker, for a release.
+var version string
+
+func versionLine() string {
+	info, _ := debug.ReadBuildInfo() // a module build always has it
+	return "reprise " + cmp.Or(version, info.Main.Version)
 }

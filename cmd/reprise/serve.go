@@ -6,62 +6,119 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"os/signal"
 	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
 
-	"github.com/reprise/reprise/bot/inbox"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/adapters/slack"
-	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/config"
-	"github.com/reprise/reprise/storage/record"
 )
+
+// drainLimit is under the 30 s that Kubernetes gives a process to stop.
+const drainLimit = 25 * time.Second
 
 type serveCommand struct{}
 
+// server is what lasts as long as the process: the connections to platforms, and the ports.
+type server struct {
+	globals
+	log       *slog.Logger
+	platforms []chat.Platform
+	group     *errgroup.Group
+
+	current atomic.Pointer[generation]
+	seated  atomic.Bool // it holds the Matrix device
+	closing atomic.Bool
+}
+
 func (serveCommand) Run(ctx context.Context, g globals) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 	c, err := g.load()
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	a, err := open(ctx, c, log)
+	s := &server{globals: g, log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	if strings.EqualFold(os.Getenv("REPRISE_LOG"), "json") {
+		s.log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	first, err := open(ctx, c, s.log)
 	if err != nil {
 		return err
 	}
-	platforms, err := a.platforms()
-	if err != nil {
-		return errors.Join(invalid(err), a.Store.Close())
+	// The Matrix device keeps its keys and its seat through this store, whatever is reloaded.
+	defer first.Store.Close()
+	if s.platforms, err = first.platforms(); err != nil {
+		return invalid(err)
 	}
-	if len(a.Models) == 0 {
-		log.Warn(turn.NoModel)
-	}
-	if len(c.Admins)+len(c.Approvers) == 0 {
-		log.Warn("No admin is set, so nobody can approve. Set REPRISE_ADMINS to your user id; pressing Approve tells you it.")
-	}
-	for _, why := range a.tools.off {
-		log.Warn(why.Error())
+	if err := first.Store.CheckVolume(ctx); err != nil {
+		return invalid(err)
 	}
 
-	if err := a.recordConfig(ctx); err != nil {
-		return errors.Join(err, a.Store.Close())
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	s.group, life = errgroup.WithContext(life)
+	if err := s.begin(life, first, false); err != nil {
+		return err
 	}
-
-	work := []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run}
-	var inboxes []*inbox.Inbox
-	for _, platform := range platforms {
-		inbox := a.Attach(record.Home(platform.Name()), platform)
-		inboxes = append(inboxes, inbox)
-		work = append(work, func(ctx context.Context) error { return platform.Listen(ctx, inbox) }, a.Clock(string(platform.Name()), inbox).Run)
-		if c.AuditChannel.Platform() == platform.Name() {
-			work = append(work, func(ctx context.Context) error { return a.postHeads(ctx, inbox) })
+	s.connect(life, first)
+	for ctx.Err() == nil && life.Err() == nil {
+		select {
+		case <-hangups:
+			s.reload(life)
+		case <-ctx.Done():
+			s.drain(life)
+		case <-life.Done():
 		}
 	}
-	if c.Listen != "" {
-		work = append(work, serveHTTP("listen", c.Listen, a.public(inboxes), log))
+	end()
+	if err := s.group.Wait(); !errors.Is(err, context.Canceled) {
+		return err
 	}
-	return a.run(ctx, work...)
+	return nil
+}
+
+func (s *server) connect(ctx context.Context, first *app) {
+	for _, platform := range s.platforms {
+		listen := func(ctx context.Context) error { return platform.Listen(ctx, relay{s, platform.Name()}) }
+		s.group.Go(func() error {
+			if platform.Name() != chat.Matrix {
+				return listen(ctx)
+			}
+			return first.Store.Occupy(ctx, "matrix", func(ctx context.Context) error {
+				s.seated.Store(true)
+				defer s.seated.Store(false)
+				return listen(ctx)
+			})
+		})
+	}
+	s.listen(ctx, first.Config)
+}
+
+// drain lets the calls under way finish. What comes meanwhile is stored, for another replica or the next start.
+func (s *server) drain(ctx context.Context) {
+	s.closing.Store(true)
+	s.log.Info("Stopping, once the calls under way have finished")
+	ctx, cancel := context.WithTimeout(ctx, drainLimit)
+	defer cancel()
+	for g := s.current.Load(); g != nil; g = g.previous.Load() {
+		if g.Drain(ctx) != nil {
+			s.log.Warn("Some work is cut off; the next start deals with it", "waited", drainLimit)
+			return
+		}
+	}
+}
+
+// chores is what a server does besides answering.
+func (a *app) chores() []func(context.Context) error {
+	return []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run}
 }
 
 // platforms lists those that have credentials.

@@ -97,11 +97,15 @@ func keyFile(c *config.Config) string { return filepath.Join(roles.StateDir(c), 
 
 // run has the bot and its tools work until one of the functions returns, and then closes the database.
 func (a *app) run(ctx context.Context, beside ...func(context.Context) error) error {
+	return errors.Join(a.work(ctx, beside...), a.Store.Close())
+}
+
+func (a *app) work(ctx context.Context, beside ...func(context.Context) error) error {
 	err := a.Run(ctx, append(slices.Concat(beside, a.tools.services), a.Audit.Run)...)
 	if _, unsealed := a.Audit.Seal(context.WithoutCancel(ctx)); unsealed != nil {
 		fmt.Fprintln(os.Stderr, "reprise: the audit log could not be signed:", unsealed)
 	}
-	return errors.Join(err, a.Store.Close())
+	return err
 }
 
 func rules(c *config.Config) (policy.Rules, error) {
