@@ -58,7 +58,7 @@ func TestOrder(t *testing.T) {
 		"but not for ever":        {[]record.Card{{ID: "a"}}, time.Minute, []record.CardID{"a"}},
 		"an answer goes first":    {[]record.Card{{ID: "a", Messages: posted}, {ID: "b", Urgent: true}}, 0, []record.CardID{"b", "a"}},
 		"new cards stay in order": {[]record.Card{{ID: "a"}, {ID: "b", Urgent: true}}, 0, []record.CardID{"a", "b"}},
-		"a root precedes all":     {[]record.Card{{ID: "a", Urgent: true}, {ID: "b", Kind: record.CardRoot, Urgent: true}}, 0, []record.CardID{"b", "a"}},
+		"a root precedes all":     {[]record.Card{{ID: "a", Urgent: true}, {ID: "b", Kind: record.CardRoot, Urgent: true, Opens: true}}, 0, []record.CardID{"b", "a"}},
 	} {
 		o := (&Courier{pacer: newPacer(limits)}).NewOutbox(false)
 		o.Add(c.cards)
