@@ -159,7 +159,9 @@ func (r *Request) listSchedules(ctx context.Context) (Effect, error) {
 
 // lastRun says how a schedule's latest run went, and apart from that whether anyone has been told.
 func (r *Request) lastRun(ctx context.Context, s record.Schedule) (string, error) {
-	if s.Running != "" {
+	if waiting := len(s.Queued); waiting > 0 {
+		return fmt.Sprintf("under way, %d waiting", waiting), nil
+	} else if s.Running != "" {
 		return "under way", nil
 	} else if s.LastRun == "" {
 		return "", nil

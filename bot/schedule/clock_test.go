@@ -120,3 +120,21 @@ func TestAYearFiresOrSkipsEachOccurrenceOnce(t *testing.T) {
 		must(0, stores[1].Close())
 	})
 }
+
+// A replica whose clock is behind can resume a schedule to a time that has fired.
+func TestAnOccurrenceThatComesRoundAgainIsPassedOver(t *testing.T) {
+	testenv.EachDatabase(t, func(t *testing.T, url string) {
+		store := must(storage.Open(t.Context(), storage.Config{Dir: t.TempDir(), URL: url, Log: slog.New(slog.DiscardHandler)}))
+		defer store.Close()
+		s := record.Schedule{ID: "s", Channel: "slack:C1", Next: time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)}
+		s.When = must(when.Parse("@daily", time.UTC, s.Next))
+		l := &ledger{ran: map[record.ScheduleID][]time.Time{}, missed: map[record.ScheduleID][]record.Missed{}}
+		for range 2 {
+			must(0, store.Administer(t.Context(), s.Channel, func(tx *storage.Tx) error { return tx.SaveSchedule(s) }))
+			must(0, l.clock(t, store).Tick(t.Context(), s.Next))
+		}
+		if next := must(store.Schedule(t.Context(), s.ID)).Next; len(l.ran[s.ID]) != 1 || !next.After(s.Next) {
+			t.Errorf("it fired at %v, and is next due at %v", l.ran[s.ID], next)
+		}
+	})
+}

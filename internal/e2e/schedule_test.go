@@ -2,15 +2,20 @@ package e2e
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reprise/reprise/internal/modeltest"
 	"github.com/reprise/reprise/internal/slacktest"
+	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
 )
 
 const helloPlan = "name: hello\nsteps: [{id: look, tool: read_file, args: {path: hello.txt}}]\n"
@@ -151,5 +156,118 @@ func TestSchedulePausesWhenItsOwnerLosesTheirRights(t *testing.T) {
 	}
 	if strings.Contains(m.screen(), "all is well") {
 		t.Error("it ran")
+	}
+}
+
+// answer is the bot's reply to a command of carol's.
+func (m *team) answer(command string) string {
+	asked := m.Say(m.carol, m.channel, command)
+	return m.Wait(func(c slacktest.Message) bool { return c.Thread == asked.TS }).Text
+}
+
+func (m *team) waitListed(text string) {
+	eventually(m.t, "the list says "+text, func() bool { return strings.Contains(m.answer("!schedules"), text) })
+}
+
+// rewind makes a schedule due at an earlier time, as downtime does.
+func (m *team) rewind(code string, to time.Time) {
+	ctx, channel := m.t.Context(), record.Slack.Channel(m.channel.ID)
+	store, err := storage.Open(ctx, storage.Config{Dir: filepath.Join(m.data, "state"), Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	defer store.Close()
+	if err := store.Administer(ctx, channel, func(tx *storage.Tx) error {
+		s, err := tx.ScheduleByCode(ctx, channel, record.Code(code))
+		if s.Next = to; err != nil {
+			return err
+		}
+		return tx.SaveSchedule(s)
+	}); err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func TestScheduleAccountsForDowntime(t *testing.T) {
+	m := newHelloTeam(t)
+	last := time.Now().UTC().Add(-2 * time.Hour).Truncate(time.Minute)
+	daily := "!schedule hello.yaml every day at " + last.Format("15:04") + " UTC --report=on_failure"
+	_, strict := m.sign(daily)
+	_, lenient := m.sign(daily + " --grace=3h")
+	m.bot.kill()
+	m.rewind(strict, last.AddDate(0, 0, -3))
+	m.rewind(lenient, last.AddDate(0, 0, -2))
+	m.launch(t, m.model, m.config)
+	if skipped := m.WaitText("Skipped 4 runs"); !strings.Contains(skipped.Text, strict) || strings.Contains(skipped.Text, "all is well") {
+		t.Errorf("one that is past its grace ran: %s", skipped)
+	}
+	if ran := m.WaitText("Skipped 2 runs"); !strings.Contains(ran.Text, lenient) || !strings.Contains(ran.Text, "all is well") {
+		t.Errorf("one that is within its grace did not run: %s", ran)
+	}
+
+	m.bot.kill()
+	m.rewind(lenient, last.AddDate(0, 0, -5))
+	m.launch(t, m.model, m.config+"members: []\n")
+	if paused := m.waitIn(m.channel, "is paused"); !strings.Contains(paused.Text, "Skipped 5 runs") {
+		t.Errorf("the pause hides what was missed: %s", paused)
+	}
+}
+
+// newQueueTeam has a schedule whose runs each wait for alice.
+func newQueueTeam(t *testing.T, when string) (m *team, code string) {
+	m = newTeam(t, "", map[string]string{"p.yaml": "name: p\nsteps: [{id: a, confirm: true, tool: write_file, args: {path: done, content: x}}]\n"})
+	_, code = m.sign("!schedule p.yaml " + when + " --overlap=queue")
+	return m, code
+}
+
+// letRun approves the run that asks after a message, and waits until n have ended.
+func (m *team) letRun(n int, after string) (asked string) {
+	card := m.Wait(func(c slacktest.Message) bool {
+		return c.TS > after && c.HasButton("Approve") && strings.Contains(c.Text, "Approve write_file?")
+	})
+	m.Press(m.alice, card, "Approve")
+	m.Until("the run ends", func() bool { return strings.Count(m.screen(), "✓ 1 of 1 step") == n })
+	return card.TS
+}
+
+func TestScheduleQueuesAcrossARestart(t *testing.T) {
+	m, code := newQueueTeam(t, "tomorrow 9am")
+	m.Say(m.carol, m.channel, "!schedule run now "+code)
+	m.WaitText("Approve write_file?")
+	m.rewind(code, time.Now().Add(-time.Minute))
+	m.waitListed("under way, 1 waiting")
+	m.bot.kill()
+	m.launch(t, m.model, m.config)
+	m.letRun(2, m.letRun(1, ""))
+}
+
+func TestScheduleAccountsForItsQueue(t *testing.T) {
+	for verb, want := range map[string]string{"pause": "It has been paused.", "delete": "The run under way goes on"} {
+		t.Run(verb, func(t *testing.T) {
+			m, code := newQueueTeam(t, "every second")
+			eventually(t, "several wait", func() bool { return severalWait.MatchString(m.answer("!schedules")) })
+			m.answer("!schedules " + verb + " " + code)
+			if verb == "pause" {
+				m.answer("!schedules stop " + code)
+			}
+			if said := m.WaitText(want); !strings.Contains(said.Text, " runs, due from ") {
+				t.Errorf("those that waited are not named together: %s", said)
+			}
+		})
+	}
+}
+
+var severalWait = regexp.MustCompile(`under way, ([2-9]|\d\d) waiting`)
+
+func TestScheduleOnChangeSaysWhenItHasRecovered(t *testing.T) {
+	m := newHelloTeam(t)
+	_, code := m.sign("!schedule hello.yaml 0 3 1 1 * --report=on_change")
+	file := filepath.Join(m.dir, "hello.txt")
+	for i, step := range []struct{ from, to, text string }{{file, file, "all is well"}, {file, file + "~", "Run failed"}, {file + "~", file, "all is well"}} {
+		if err := os.Rename(step.from, step.to); err != nil {
+			t.Fatal(err)
+		}
+		m.rewind(code, time.Now().Add(time.Duration(i-10)*time.Second))
+		m.Until(step.text, func() bool { return strings.Count(m.screen(), step.text) == 1+i/2 })
 	}
 }

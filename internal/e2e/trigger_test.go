@@ -173,8 +173,54 @@ func TestChannelRuleMapsAPostsWords(t *testing.T) {
 	pager := m.Bot("pager")
 	m.sign(`!trigger ` + pager.ID + ` restart.yaml service=$.name --match="Stuck (?P<name>\w+)"`)
 	alert := m.Say(pager, m.channel, "Stuck export")
-	m.Wait(func(c slacktest.Message) bool { return c.Thread == alert.TS && strings.Contains(c.Text, "✓ 1 of 1 step") })
+	m.Wait(func(c slacktest.Message) bool {
+		return c.Thread == alert.TS && strings.Contains(c.Text, "✓ 1 of 1 step")
+	})
 	if _, err := os.Stat(filepath.Join(m.dir, "restarted-export")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAlertResolvesInItsThreadWhateverThePattern(t *testing.T) {
+	m, url := newHookTeam(t)
+	m.sign(`!trigger prod hello.yaml --match="^Firing: Disk"`)
+	const body = `{"status": %q, "groupKey": %q, "alerts": [{"labels": {"alertname": %[2]q}, "startsAt": "2026-01-01T00:00:00Z"}]}`
+	for _, alert := range [][]any{{"firing", "CPU"}, {"resolved", "CPU"}, {"firing", "Disk"}, {"resolved", "Disk"}} {
+		submit(t, url, hookToken, fmt.Appendf(nil, body, alert...))
+	}
+	if over := m.WaitText("✓ Over"); over.Thread != m.WaitText("⚠ Alert").TS || strings.Contains(m.screen(), "CPU") {
+		t.Errorf("only the disk's alert belongs here, in one thread:\n%s", m.Transcript())
+	}
+}
+
+func TestTriggerIsMappedAnewAndLosesItsWebhookAloud(t *testing.T) {
+	m, url := newHookTeam(t)
+	_, code := m.sign("!trigger prod restart.yaml service=$.old")
+	m.sign("!schedules update " + code + " restart.yaml service=$.labels['app.name']")
+	submit(t, url, hookToken, []byte(`{"old": "wrong", "labels": {"app.name": "export"}}`))
+	m.WaitText("✓ 1 of 1 step")
+	if _, err := os.Stat(filepath.Join(m.dir, "restarted-export")); err != nil {
+		t.Error(err)
+	}
+
+	m.bot.kill()
+	m.launch(t, m.model, strings.Replace(m.config, "{token:", "{channels: [C0OTHER], token:", 1))
+	eventually(t, "no trigger listens", func() bool {
+		return submit(t, url, hookToken, []byte(`{"title": "not for them"}`)) == http.StatusServiceUnavailable
+	})
+	m.waitIn(m.DM(m.carol), "Its webhook is no longer open")
+	if said := m.answer("!schedules update " + code); !strings.Contains(said, "not open to you here") || strings.Contains(m.screen(), "not for them") {
+		t.Errorf("the webhook is still within reach:\n%s", m.Transcript())
+	}
+}
+
+func TestTriggerAsPeopleTypeIt(t *testing.T) {
+	m, _ := newHookTeam(t)
+	if said := m.answer("!trigger " + m.alice.ID + " hello.yaml"); !strings.Contains(said, "would never fire") {
+		t.Errorf("a person is taken for a bot: %s", said)
+	}
+	const brief = "Check env=prod with df -h first."
+	if card, _ := m.sign("!trigger prod investigate " + brief); !strings.Contains(card.Text, brief) {
+		t.Errorf("the instructions have changed: %s", card)
 	}
 }
