@@ -63,8 +63,9 @@ func (cmd doctorCommand) Run(ctx context.Context, g globals) error {
 		for _, finding := range <-result {
 			if ctx.Err() == nil { // otherwise it says only that it was interrupted
 				count[finding.Grade]++
-				text := strings.Join(strings.Fields(scrubber.Text(finding.Text)), " ")
-				fmt.Printf("%-4s  %-8s  %s\n", finding.Grade, checks[i].subject, chat.VisibleProse(text))
+				label := fmt.Sprintf("%-4s  %-8s  ", finding.Grade, checks[i].subject)
+				text := chat.VisibleProse(scrubber.Text(finding.Text))
+				fmt.Println(label + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(label))))
 			}
 		}
 	}

@@ -154,7 +154,7 @@ func (d *doctor) checkDatabases(ctx context.Context, found *checkup.Findings) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.config.Databases)) {
 		if err := d.app.tools.databases.Ping(ctx, name); err != nil {
-			found.Fail("%s: %v (see databases.%[1]s.url)", name, err)
+			found.Fail("databases.%s: %v", name, err)
 		} else {
 			found.Pass("%s answers a query", name)
 		}

@@ -97,7 +97,7 @@ databases: {lab: {url: "sqlite:missing.db"}}
 	model.Queue(modeltest.Reply{Text: "ping"})
 	out := o.run("doctor", "", 1, "FAIL +config .*chmod o-r", "FAIL +slack .*rejected SLACK_APP_TOKEN.*connections:write", "warn +slack .*files:write.*reinstall",
 		"FAIL +slack .*"+absent.ID+".*/invite", "FAIL +slack .*"+s.people["bob"].ID+".*deactivated", "FAIL +model .*in words.*choose a model",
-		"FAIL +mcp .*no-such-server", "FAIL +commands .*no-such-program: install", "FAIL +sql +lab.*databases.lab.url", "8 to fix")
+		"FAIL +mcp .*no-such-server", "FAIL +commands .*no-such-program: install", "FAIL +sql +databases.lab.*check the database's url", "8 to fix")
 	if strings.Contains(out, token) {
 		t.Error("the doctor showed a token")
 	}
