@@ -1,10 +1,19 @@
-.PHONY: build run test lint
+.PHONY: build install release test-installed run test lint
 
 # Matrix encryption, in pure Go.
 export GOFLAGS += -tags=goolm
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/reprise ./cmd/reprise
+
+install:
+	CGO_ENABLED=0 go install -trimpath ./cmd/reprise
+
+release:
+	deploy/release
+
+test-installed:
+	.ci/installed
 
 run: build
 	@bin/reprise chat

@@ -16,6 +16,10 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	if binary = os.Getenv("REPRISE_TEST_BINARY"); binary != "" { // an installed one
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "reprise-e2e")
 	if err != nil {
 		panic(err)
