@@ -34,6 +34,7 @@ type Config struct {
 	Models     map[string]Model // the others
 	Embedding  Model
 	Budgets    turn.Budgets
+	Retention  Retention
 	Skills     []string // folders
 	Knowledge  []knowledge.Folder
 	Slack      Slack

@@ -24,7 +24,7 @@ var (
 func (r *reader) config(c document.Cursor) *Config {
 	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
 		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
-		"models", "embedding_model", "budgets", "skills", "knowledge", "timezone", "listen", "monitor", "public_url", "webhooks",
+		"models", "embedding_model", "budgets", "retention", "skills", "knowledge", "timezone", "listen", "monitor", "public_url", "webhooks",
 		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
 	limits, shell := c.Key("limits"), c.Key("shell")
 	limits.Object("tool_rounds", "tool_calls", "backlog")
@@ -56,6 +56,7 @@ func (r *reader) config(c document.Cursor) *Config {
 		Slack:            r.slack(c.Key("slack")),
 		Matrix:           r.matrix(c.Key("matrix")),
 		Shell:            Shell{Unsandboxed: shell.Key("unsandboxed").Bool(), Timeout: shell.Key("timeout").Duration(), Safe: safeList(shell.Key("safe")), Grants: r.grants(shell)},
+		Retention:        retention(c.Key("retention")),
 		ToolsOff:         toolsOff,
 		BrowserOff:       c.Key("browser").Given() && !c.Key("browser").Bool(),
 		HTTPAllow:        r.texts(c.Key("http").Key("allow")),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -74,18 +75,25 @@ func (r Reader) CountCalls(ctx context.Context, id record.ConversationID, root r
 // AddOutput stores an output under its digest. Equal outputs are stored once.
 func (tx *Tx) AddOutput(o record.Output) (record.Digest, error) {
 	digest := record.DigestOf(o.Fields)
-	return digest, tx.exec(`INSERT INTO outputs (digest, excerpt, fields) VALUES ($1, $2, $3) ON CONFLICT (digest) DO NOTHING`,
-		digest, append([]byte{}, o.Excerpt...), []byte(o.Fields))
+	if err := tx.KeepOutput(digest); err != nil { // first, so that retention cannot remove an equal one in between
+		return digest, err
+	}
+	return digest, tx.exec(`INSERT INTO outputs (digest, excerpt, fields, used) VALUES ($1, $2, $3, $4) ON CONFLICT (digest) DO NOTHING`,
+		digest, append([]byte{}, o.Excerpt...), []byte(o.Fields), tx.today())
 }
 
-// Output returns the whole of an output.
+// Output returns the whole of an output, or [ErrNotFound] if retention has removed it.
 func (r Reader) Output(ctx context.Context, digest record.Digest) (json.RawMessage, error) {
 	return one(ctx, r.q, value[[]byte], `SELECT fields FROM outputs WHERE digest = $1`, digest)
 }
 
-// Excerpt returns [record.Output.Excerpt].
+// Excerpt returns [record.Output.Excerpt], or says that the output was removed.
 func (r Reader) Excerpt(ctx context.Context, digest record.Digest) (string, error) {
-	return one(ctx, r.q, value[string], `SELECT excerpt FROM outputs WHERE digest = $1`, digest)
+	text, err := one(ctx, r.q, value[string], `SELECT excerpt FROM outputs WHERE digest = $1`, digest)
+	if errors.Is(err, ErrNotFound) {
+		return record.OutputRemoved, nil
+	}
+	return text, err
 }
 
 // CallByTag returns the latest of a conversation's calls that has a tag.

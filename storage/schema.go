@@ -51,9 +51,9 @@ func (s *Store) readSchema(ctx context.Context, q querier) (schema, error) {
 	return slices.DeleteFunc(found, func(c column) bool { return housekeeping(c.table) }), nil
 }
 
-// housekeeping reports whether a table is about one database and its processes: migrations, leases and timers.
+// housekeeping reports whether a table is about one database and its processes: migrations, leases, seats and timers.
 func housekeeping(table string) bool {
-	return table == "nodes" || strings.HasPrefix(table, "river_") || strings.HasSuffix(table, "_version")
+	return table == "nodes" || table == "seats" || strings.HasPrefix(table, "river_") || strings.HasSuffix(table, "_version")
 }
 
 func (s *Store) onSQLite() bool {

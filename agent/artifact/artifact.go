@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -31,7 +32,9 @@ const (
 // Ref names an artifact, as in "table:" and half of a SHA-256.
 type Ref string
 
-var refForm = regexp.MustCompile(`^(table|image|file):[0-9a-f]{32}$`)
+const refPattern = `(table|image|file):[0-9a-f]{32}`
+
+var refForm, refWithin = regexp.MustCompile(`^` + refPattern + `$`), regexp.MustCompile(refPattern)
 
 // Kind is empty if r is not a reference.
 func (r Ref) Kind() Kind {
@@ -68,7 +71,7 @@ func (s Store) Open(ref Ref) (*os.File, error) {
 	}
 	file, err := os.Open(s.path(ref))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("this channel has no %s; run the call that made it again", ref)
+		return nil, fmt.Errorf("this channel has no %s, or it was removed under the retention policy; run the call that made it again", ref)
 	}
 	return file, err
 }
@@ -82,6 +85,15 @@ func (s Store) Read(ref Ref) ([]byte, error) {
 	defer file.Close()
 	return io.ReadAll(file)
 }
+
+// Renew has retention count the artifacts that a text names as made now.
+func (s Store) Renew(text string) {
+	for _, ref := range refWithin.FindAllString(text, -1) {
+		_ = s.renew(Ref(ref)) // it may name one that there never was
+	}
+}
+
+func (s Store) renew(ref Ref) error { return os.Chtimes(s.path(ref), time.Time{}, time.Now()) }
 
 // Put stores what write produces, durably. Each Write is scrubbed by itself, so none may end inside a value.
 func (s Store) Put(kind Kind, write func(io.Writer) error) (Ref, error) {
@@ -103,7 +115,7 @@ func (s Store) Put(kind Kind, write func(io.Writer) error) (Ref, error) {
 		return "", err
 	}
 	ref := Ref(fmt.Sprintf("%s:%x", kind, w.hash.Sum(nil)[:16]))
-	if _, err := os.Stat(s.path(ref)); err == nil {
+	if s.renew(ref) == nil {
 		return ref, nil
 	}
 	if err := errors.Join(w.out.Flush(), file.Sync()); err != nil {

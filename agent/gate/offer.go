@@ -82,7 +82,7 @@ func (p *Proposal) store(tx *storage.Tx, offer *record.Offer, requester record.U
 	offer.Previous = latest.Digest
 	for name := range p.plan.Tools {
 		definition, _ := json.Marshal(p.tools.Find(name).Spec) // it did when its digest was taken
-		if _, err := tx.AddOutput(record.Output{Fields: definition}); err != nil {
+		if err := tx.AddDefinition(definition); err != nil {
 			return stored, err
 		}
 	}

@@ -28,51 +28,91 @@ type Entry struct {
 // within the entry that made them, so none can be missing or stand alone.
 type Transcript []Entry
 
-// Load reads the transcript of t, whose calls these are.
-func Load(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task, calls []record.Call) (Transcript, error) {
-	messages, err := current(ctx, r, c, t)
+// Loader reads one task's transcript, round after round. It reads no row again that cannot have changed.
+type Loader struct {
+	messages map[record.TaskID][]record.Message // by scope
+	settled  map[int]Entry                      // by Seq: those whose calls have all ended
+}
+
+// Load returns the transcript of t, whose calls these are.
+func (l *Loader) Load(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task, calls []record.Call) (Transcript, error) {
+	if l.settled == nil {
+		l.messages, l.settled = map[record.TaskID][]record.Message{}, map[int]Entry{}
+	}
+	messages, err := l.current(ctx, r, c, t)
 	if err != nil {
 		return nil, fmt.Errorf("read the transcript: %w", err)
+	}
+	if t.Parent == "" && c.Removed > c.Forgotten && (len(messages) == 0 || messages[0].Summary == nil) {
+		messages = slices.Insert(messages, 0, record.Message{Seq: c.Removed, Text: record.MessagesRemoved})
 	}
 	callsOf := map[record.TaskID][]record.Call{t.ID: calls}
 	transcript := make(Transcript, len(messages))
 	for i, m := range messages {
-		e := &transcript[i]
-		e.Message = m
-		if m.Summary != nil && (m.Seq <= t.Since || t.Aside) { // the requests that it kept are another turn's
-			m.Summary = &record.Summary{Changes: m.Summary.Changes}
-		}
-		if !m.FromModel() {
-			e.shown = []model.Message{Heard(m)}
-			continue
-		}
-		if _, known := callsOf[m.Task]; !known && m.Calls {
-			if callsOf[m.Task], err = r.Calls(ctx, m.Task, 0); err != nil {
+		e, known := l.settled[m.Seq]
+		if !known {
+			if e, err = entryOf(ctx, r, t, m, callsOf); err != nil {
 				return nil, err
 			}
 		}
-		for _, call := range callsOf[m.Task] {
-			if call.Round == m.Round && m.Calls {
-				e.Made = append(e.Made, call)
-			}
-		}
-		if e.shown, err = exchange(ctx, r, m, e.Made); err != nil {
-			return nil, err
+		if transcript[i] = e; !e.waits() {
+			l.settled[m.Seq] = e
 		}
 	}
 	return transcript, nil
 }
 
-// current is the messages that t sees: the conversation's, its own, or for an aside both.
-func current(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task) (shared []record.Message, err error) {
-	if t.Parent == "" {
-		if shared, err = r.Messages(ctx, c.ID, "", max(c.Forgotten, c.Compacted)); err != nil || !t.Aside {
-			return sinceSummary(shared), err
+// entryOf is a message as t sees it. It adds to callsOf those that it has to read.
+func entryOf(ctx context.Context, r storage.Reader, t record.Task, m record.Message, callsOf map[record.TaskID][]record.Call) (e Entry, err error) {
+	if e.Message = m; !m.FromModel() {
+		if m.Summary != nil && (m.Seq <= t.Since || t.Aside) { // the requests that it kept are another turn's
+			m.Summary = &record.Summary{Changes: m.Summary.Changes}
 		}
-		shared = slices.DeleteFunc(sinceSummary(shared), func(m record.Message) bool { return m.Seq > t.Since && m.Summary == nil })
+		e.shown = []model.Message{Heard(m)}
+		return e, nil
 	}
-	own, err := r.Messages(ctx, c.ID, t.Scope(), t.Since)
-	return append(shared, sinceSummary(own)...), err
+	if _, known := callsOf[m.Task]; !known && m.Calls {
+		if callsOf[m.Task], err = r.Calls(ctx, m.Task, 0); err != nil {
+			return e, err
+		}
+	}
+	for _, call := range callsOf[m.Task] {
+		if call.Round == m.Round && m.Calls {
+			e.Made = append(e.Made, call)
+		}
+	}
+	e.shown, err = exchange(ctx, r, m, e.Made)
+	return e, err
+}
+
+func (e Entry) waits() bool {
+	return slices.ContainsFunc(e.Made, func(c record.Call) bool { return c.State.Open() })
+}
+
+// current is the messages that t sees: the conversation's, its own, or for an aside both.
+func (l *Loader) current(ctx context.Context, r storage.Reader, c record.Conversation, t record.Task) (shared []record.Message, err error) {
+	if t.Parent == "" {
+		if shared, err = l.read(ctx, r, c.ID, "", max(c.Forgotten, c.Compacted)); err != nil || !t.Aside {
+			return shared, err
+		}
+		shared = slices.DeleteFunc(shared, func(m record.Message) bool { return m.Seq > t.Since && m.Summary == nil })
+	}
+	own, err := l.read(ctx, r, c.ID, t.Scope(), t.Since)
+	return append(shared, own...), err
+}
+
+// read adds a scope's new messages to those that it has.
+func (l *Loader) read(ctx context.Context, r storage.Reader, in record.ConversationID, scope record.TaskID, skip int) ([]record.Message, error) {
+	had := l.messages[scope]
+	if len(had) > 0 {
+		skip = had[len(had)-1].Seq
+	}
+	more, err := r.Messages(ctx, in, scope, skip)
+	if err != nil {
+		return nil, err
+	}
+	l.messages[scope] = append(had, more...)
+	return sinceSummary(slices.Clone(l.messages[scope])), nil
 }
 
 // sinceSummary is the latest summary, if there is one, and the messages that it does not stand for.

@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -59,7 +60,9 @@ func (p *Progress) fields(ctx context.Context, call record.Call, limit int64) (j
 		return nil, nil
 	}
 	fields, err := p.Rows.Output(ctx, call.Output)
-	if err != nil {
+	if errors.Is(err, storage.ErrNotFound) {
+		return nil, fmt.Errorf("the output of step %s was removed under the retention policy; run the plan afresh", call.Label)
+	} else if err != nil {
 		return nil, &passingError{fmt.Errorf("read the output of step %s: %w", call.Label, err)}
 	}
 	ref := artifact.Ref(call.Artifact)

@@ -85,6 +85,9 @@ func (r *Request) pickAnswer(ctx context.Context, tag string) (Effect, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if aside.Since < r.Lease.Conversation().Removed {
+		return nil, mistake("That answer was removed under the retention policy. Ask again.", nil)
+	}
 	messages, err := r.Rows.Messages(ctx, id, aside.Scope(), aside.Since)
 	return func(tx *storage.Tx) error {
 		open, err := tx.OpenTasks(tx.Context(), id)

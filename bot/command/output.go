@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/storage/record"
 )
 
 // maxInline is the length of the longest output that is a message and not a file.
@@ -35,7 +36,9 @@ func (r *Request) output(ctx context.Context, text string) (Effect, error) {
 			text := strings.TrimSpace(fmt.Sprintf("%s %s\n%s after %s. %s", call.Tool, call.Args, call.State, call.Took.Round(100*time.Microsecond), call.Reason)) + "\n"
 			if call.Output != "" {
 				fields, err := r.Rows.Output(ctx, call.Output)
-				if err != nil {
+				if errors.Is(err, storage.ErrNotFound) {
+					text += record.OutputRemoved
+				} else if err != nil {
 					return err
 				}
 				text += gate.Text(fields) + "\n"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -16,6 +17,7 @@ import (
 	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -69,7 +71,7 @@ func (s scene) tableNotes(ctx context.Context, p *replay.Progress) (blocks []cha
 			continue
 		}
 		fields, err := s.Rows.Output(ctx, call.Output)
-		if err != nil {
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return nil, err
 		}
 		for _, note := range gjson.GetBytes(fields, "notes").Array() {

@@ -46,6 +46,9 @@ func (s scene) task(ctx context.Context, card record.Card, draft Draft) (chat.Ca
 	if t.State != record.Running || draft.Round != t.Round {
 		clear(words)
 	}
+	if t.Since < s.conversation.Removed {
+		words[cmp.Or(card.Round, 1)] = record.MessagesRemoved
+	}
 	for _, m := range transcript {
 		if m.Task == t.ID {
 			words[m.Round] = m.Text

@@ -18,6 +18,8 @@ import (
 	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/adapters/slack"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/retention"
+	"github.com/reprise/reprise/bot/roles"
 	"github.com/reprise/reprise/config"
 )
 
@@ -118,7 +120,8 @@ func (s *server) drain(ctx context.Context) {
 
 // chores is what a server does besides answering.
 func (a *app) chores() []func(context.Context) error {
-	return []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run}
+	policy := retention.Policy{Retention: a.Config.Retention, Store: a.Store, Dir: roles.StateDir(a.Config), Log: a.Log}
+	return []func(context.Context) error{a.Store.RunTimers, a.Knowledge.Run, policy.Run}
 }
 
 // platforms lists those that have credentials.

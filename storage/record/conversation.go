@@ -39,6 +39,7 @@ type Conversation struct {
 	Said      int `json:"said,omitempty"`      // messages so far
 	Forgotten int `json:"forgotten,omitempty"` // leading messages that the model no longer sees
 	Compacted int `json:"compacted,omitempty"` // leading messages that a summary stands for
+	Removed   int `json:"removed,omitempty"`   // leading messages that retention has deleted
 }
 
 // Patterns changes a set of names. An entry is + or - and a pattern, and the last that matches wins.
