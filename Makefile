@@ -1,4 +1,4 @@
-.PHONY: build install release test-installed run test lint
+.PHONY: build install release test-installed run test lint soak
 
 # Matrix encryption, in pure Go.
 export GOFLAGS += -tags=goolm
@@ -25,3 +25,7 @@ lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
 	golangci-lint run
+
+# Needs REPRISE_TEST_POSTGRES. SOAK='-soak.restart="pg_ctl restart …" -soak.seed=2' passes more.
+soak:
+	go test -count=1 -v -timeout 30m ./internal/e2e -run '^TestSoak$$/postgres' -soak.conversations=2000 -soak.kills=100 $(SOAK)

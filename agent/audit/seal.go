@@ -25,17 +25,17 @@ func (l *Log) Run(ctx context.Context) error {
 	defer tick.Stop()
 	var reported string
 	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick.C:
-		}
 		switch err := l.sealIfDue(ctx); {
 		case err == nil:
 			reported = ""
 		case ctx.Err() == nil && err.Error() != reported:
 			reported = err.Error()
 			l.log.Error("New audit entries are not being signed.", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
 		}
 	}
 }

@@ -46,6 +46,7 @@ type fleet struct {
 type job struct {
 	name       string
 	plan, deny bool
+	root       slacktest.Message
 }
 
 const effectPlan = `name: effect
@@ -75,6 +76,7 @@ func newFleet(t *testing.T, database string) *fleet {
 	f.write("ws/effect.yaml", fmt.Sprintf(effectPlan, ledger.URL))
 	f.environ = slices.Concat(f.Env(), model.Env(), []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "REPRISE_CONFIG=" + f.config, "REPRISE_DATABASE_URL=" + database, "REPRISE_LISTEN=127.0.0.1:0",
+		"REPRISE_MASTER_KEY=" + strings.Repeat("key", 12),
 	})
 	t.Cleanup(func() {
 		for _, replica := range f.replicas {
@@ -143,21 +145,23 @@ func (f *fleet) ask(j job) slacktest.Message {
 	if j.plan {
 		text = "!run effect.yaml name=" + j.name
 	}
-	root := f.Say(f.people["alice"], f.channel, text)
-	f.jobs[root.TS] = j
-	return root
+	j.root = f.Say(f.people["alice"], f.channel, text)
+	f.jobs[j.root.TS] = j
+	return j.root
 }
 
 // attend answers the open cards, again if a press seems lost, and returns the jobs that are not over.
 func (f *fleet) attend() (open []string) {
-	over := map[string]bool{}
-	for _, m := range f.BotMessages() {
-		j, ours := f.jobs[m.Thread]
+	over, messages := map[string]bool{}, f.BotMessages()
+	for _, m := range messages {
 		if strings.Contains(m.Text, "Finished ") || m.HasButton("Report") {
 			over[m.Thread] = true
 		}
+	}
+	for _, m := range messages {
+		j, ours := f.jobs[m.Thread]
 		for _, label := range []string{"Approve", "Execute plan", "Continue"} {
-			if !m.HasButton(label) || time.Since(f.pressed[m.TS]) < 10*time.Second {
+			if !m.HasButton(label) || ours && over[m.Thread] || time.Since(f.pressed[m.TS]) < 10*time.Second {
 				continue
 			}
 			if f.pressed[m.TS] = time.Now(); j.deny {
@@ -186,7 +190,7 @@ func (f *fleet) settle(within time.Duration) {
 			return
 		}
 		if time.Now().After(end) {
-			f.t.Fatalf("%d jobs are unanswered, such as:\n%v", len(open), f.Thread(slacktest.Message{Channel: f.channel.ID, TS: open[0]}))
+			f.t.Fatalf("%d jobs are unanswered, such as:\n%v", len(open), f.Thread(f.jobs[open[0]].root))
 		}
 		if time.Sleep(50 * time.Millisecond); round%20 == 0 {
 			f.Redeliver()

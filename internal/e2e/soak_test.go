@@ -47,12 +47,13 @@ func TestSoak(t *testing.T) {
 
 		for kill := range *soakKills {
 			for len(f.jobs) < (kill+1)**soakJobs / *soakKills {
+				if len(f.jobs)%4 == 0 { // after a 429 the bot keeps to Slack's real rate, which is one post a second in each channel
+					f.channel = f.Channel(fmt.Sprint("room", len(f.jobs)))
+					f.attend()
+				}
 				plan := random.IntN(3) == 0
 				f.ask(job{name: fmt.Sprint("job-", len(f.jobs)), plan: plan, deny: !plan && random.IntN(5) == 0})
 				time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond)
-				if len(f.jobs)%4 == 0 {
-					f.attend()
-				}
 			}
 			f.spawn(random.IntN(3))
 			f.harass(random, kill, link)
@@ -77,7 +78,7 @@ func TestSoak(t *testing.T) {
 func (f *fleet) harass(random *rand.Rand, round int, link *wire) {
 	faults := []slacktest.Fault{{RetryAfter: time.Second}, {Status: http.StatusBadGateway}, {Lost: true}}
 	f.Inject("chat.postMessage", faults[random.IntN(3)], slacktest.Fault{}, faults[random.IntN(3)])
-	f.Inject("chat.update", faults[random.IntN(3)])
+	f.Inject("chat.update", faults[1+random.IntN(2)]) // a 429 would hold the whole workspace to 50 edits a minute
 	switch {
 	case round%10 == 1 && link != nil: // on SQLite, a frozen writer would stop the rest
 		frozen := f.replicas[random.IntN(3)].bot.Process
