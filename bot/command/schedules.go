@@ -44,6 +44,11 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 			return nil, cmp.Or(err, mistake("It could not run, so it stays as it is. Mend this, or have it signed afresh with "+code("!schedules update "+s.Code)+":", errors.New(why)))
 		}
 	}
+	return r.actOn(s, verb), nil
+}
+
+// actOn carries out a verb that the author may use.
+func (r *Request) actOn(s record.Schedule, verb string) Effect {
 	return func(tx *storage.Tx) error {
 		if verb == "stop" && s.Running != "" { // a run locks its conversation and then its schedule, so this must too
 			if err := tx.Cue(s.Running, record.Cue{Halt: r.Event.Author}); err != nil {
@@ -63,7 +68,7 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 			return cmp.Or(err, tx.DeleteSchedule(s.ID))
 		}
 		return cmp.Or(err, tx.SaveSchedule(s))
-	}, nil
+	}
 }
 
 // manage does what a verb says, and returns the end of the sentence that reports it.

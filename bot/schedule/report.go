@@ -183,7 +183,7 @@ func (e *ending) absorb(tx *storage.Tx, s *record.Schedule) error {
 	if err != nil || posted || !pending {
 		return err
 	}
-	backlog := append(before.Backlog, id)
+	backlog := slices.Concat(before.Backlog, []record.TaskID{id})
 	f.Merged, f.Backlog = before.Merged+1, backlog[max(0, len(backlog)-maxBacklog):]
 	f.Missed, f.Overlapped = before.Missed.And(f.Missed), before.Overlapped.And(f.Overlapped)
 	return nil
