@@ -188,7 +188,7 @@ func (s *setup) askAdmins() {
 	s.until(func() error {
 		s.askText(admins, "Their ids, with commas between", "")
 		var quoted []string
-		for _, id := range strings.Fields(strings.ReplaceAll(admins.answer, ",", " ")) {
+		for id := range strings.FieldsSeq(strings.ReplaceAll(admins.answer, ",", " ")) {
 			if _, ok := config.ParseUser(id); !ok {
 				return errors.New("give ids such as U012ABC or @ops:example.org; names can change, so they do not count")
 			}
