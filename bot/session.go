@@ -41,6 +41,9 @@ func (b *Bot) serve(ctx context.Context, id record.ConversationID, mail mailbox,
 	s := &session{Bot: b, unread: true, orphaned: inherited, progress: make(mailbox, 1)}
 	var err error
 	s.lease, err = b.Store.Lease(ctx, id, func(changes storage.Changes) {
+		if changes.Told {
+			mail.post()
+		}
 		if s.runner != nil {
 			s.outbox.Add(changes.Cards)
 			s.runner.Apply(ctx, changes)

@@ -151,6 +151,7 @@ func (s *Store) enqueue(ctx context.Context, t *transaction, id record.Conversat
 
 // Tell puts an item in another conversation's inbox, for the next sweep to find.
 func (tx *Tx) Tell(id record.ConversationID, item json.RawMessage) error {
+	tx.changes.Told = tx.changes.Told || id == tx.conversation.ID
 	_, _, err := tx.store.enqueue(tx.ctx, tx.t, id, "", Arrival{Key: record.NewID[string](), Body: item})
 	return err
 }

@@ -33,6 +33,8 @@ type Changes struct {
 	Stopped []record.CallID // likewise
 	Cards   []record.Card   // to be delivered
 
+	Told bool // the conversation has left itself an item
+
 	audited []record.Entry
 }
 

@@ -42,9 +42,9 @@ func (r *Request) login(ctx context.Context, text string) (Effect, error) {
 	}
 	return func(tx *storage.Tx) error {
 		tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Away: record.Away{Person: r.Event.Author}, Notice: record.Notice{
-			Markdown: "Open this link. Your browser then goes to an address that may not load: send that here, after " + code("!login "+server) + ".", Detail: link,
+			Markdown: "Open this link. If your browser then goes to an address that does not load, send that here, after " + code("!login "+server) + ".", Detail: link,
 		}})
 		r.tell(tx, "I have sent you the link privately.", "")
-		return nil
+		return tx.Audit(record.Entry{Kind: record.EntrySecret, By: r.Event.Author, Reason: "Began a login to the MCP server " + server + "."})
 	}, nil
 }

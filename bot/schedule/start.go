@@ -141,7 +141,22 @@ func (r *Runner) weighPlan(ctx context.Context, o *order) (err error) {
 		}
 		return nil
 	}
+	if why := r.reviewAgain(*o); why != nil {
+		o.obstacle = why.Error()
+		return nil
+	}
 	o.obstacle, err = r.Gate.MissingSecret(ctx, o.standing, o.Owner, o.Channel, o.plan)
+	return err
+}
+
+// reviewAgain fails if a step could no longer run, whatever an alert were to give it.
+func (r *Runner) reviewAgain(o order) (err error) {
+	if o.Trigger != nil {
+		if o.plan, err = o.plan.Opened(slices.Sorted(maps.Keys(o.Trigger.Mapping))); err != nil {
+			return err
+		}
+	}
+	_, err = r.terms(o, nil)
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/testenv"
 )
 
-func get(t *testing.T, url string) string {
+func get(t testing.TB, url string) string {
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -168,6 +168,15 @@ func TestChannelRuleInvestigatesAnotherBotsAlerts(t *testing.T) {
 	}
 }
 
+func TestTriggerPausesWhenARuleDeniesItsStep(t *testing.T) {
+	m, url := newHookTeam(t)
+	m.sign("!trigger prod restart.yaml service=$.name")
+	m.bot.kill()
+	m.launch(t, m.model, m.config+"tools: {write_file: {deny: true}}\n")
+	eventually(t, "the alert is taken", func() bool { return submit(t, url, hookToken, []byte(`{"name": "export"}`)) == http.StatusOK })
+	m.waitIn(m.channel, "is paused")
+}
+
 func TestChannelRuleMapsAPostsWords(t *testing.T) {
 	m, _ := newHookTeam(t)
 	pager := m.Bot("pager")
