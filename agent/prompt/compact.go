@@ -17,8 +17,8 @@ const (
 	BytesPerToken = 3
 
 	// A transcript is cut past manyEntries even if it fits, so that an old thread costs what a new one does.
-	manyEntries = 120
-	keptEntries = 30
+	manyEntries = 100
+	keptEntries = 20
 
 	maxChanges = 100
 	maxQuoted  = 1000 // characters of a result that the summariser reads
@@ -59,9 +59,7 @@ func (t Transcript) Surplus(room int) Transcript {
 		}
 	}
 	// A call that still waits keeps its message, or its result would have no place.
-	if i := slices.IndexFunc(t[:cut], func(e Entry) bool {
-		return slices.ContainsFunc(e.Made, func(c record.Call) bool { return c.State.Open() })
-	}); i >= 0 {
+	if i := slices.IndexFunc(t[:cut], Entry.waits); i >= 0 {
 		cut = i
 	}
 	if cut == 1 && (t[0].Summary != nil || len(t) == 1) { // a summary would be no shorter

@@ -39,6 +39,7 @@ func (ts *Turns) Driver(scene task.Scene) task.Driver { return &driver{Turns: ts
 type driver struct {
 	*Turns
 	task.Scene
+	history prompt.Loader
 }
 
 func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (task.Move, error) {
@@ -147,7 +148,7 @@ func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call
 		system += prompt.Subagent
 	}
 	images := d.Gate.Artifacts.Of(conversation.Channel)
-	transcript, err := prompt.Load(ctx, d.Lease.Reader, conversation, t, calls)
+	transcript, err := d.history.Load(ctx, d.Lease.Reader, conversation, t, calls)
 	return model.Request{System: system, Messages: transcript.Messages(images), Tools: prompt.Tools(offered)}, transcript, err
 }
 
