@@ -75,11 +75,11 @@ func (r Reader) CountCalls(ctx context.Context, id record.ConversationID, root r
 // AddOutput stores an output under its digest. Equal outputs are stored once.
 func (tx *Tx) AddOutput(o record.Output) (record.Digest, error) {
 	digest := record.DigestOf(o.Fields)
-	if err := tx.KeepOutput(digest); err != nil { // first, so that retention cannot remove an equal one in between
+	if err := tx.KeepOutput(digest, tx.now); err != nil { // first, so that retention cannot remove an equal one in between
 		return digest, err
 	}
 	return digest, tx.exec(`INSERT INTO outputs (digest, excerpt, fields, used) VALUES ($1, $2, $3, $4) ON CONFLICT (digest) DO NOTHING`,
-		digest, append([]byte{}, o.Excerpt...), []byte(o.Fields), tx.today())
+		digest, append([]byte{}, o.Excerpt...), []byte(o.Fields), dayEnd(tx.now))
 }
 
 // Output returns the whole of an output, or [ErrNotFound] if retention has removed it.

@@ -35,12 +35,12 @@ func pages[ID ~string](ctx context.Context, q querier, after ID, each func(ID) e
 	}
 }
 
-// KeepOutput counts an output as used today. It writes once a day, so calls with equal outputs do not wait for each other.
-func (tx *Tx) KeepOutput(digest record.Digest) error {
-	return tx.exec(`UPDATE outputs SET used = $2 WHERE digest = $1 AND used < $2`, digest, tx.today())
+// KeepOutput counts an output as used at a time. It writes once a day, so calls with equal outputs do not wait for each other.
+func (tx *Tx) KeepOutput(digest record.Digest, at time.Time) error {
+	return tx.exec(`UPDATE outputs SET used = $2 WHERE digest = $1 AND used < $2`, digest, dayEnd(at))
 }
 
-func (tx *Tx) today() int64 { return tx.now.Truncate(24 * time.Hour).Add(24 * time.Hour).UnixMilli() }
+func dayEnd(t time.Time) int64 { return t.Truncate(24 * time.Hour).Add(24 * time.Hour).UnixMilli() }
 
 // AddDefinition stores a tool's definition that a plan pins, under its digest and for good.
 func (tx *Tx) AddDefinition(definition []byte) error {

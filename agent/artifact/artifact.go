@@ -86,14 +86,14 @@ func (s Store) Read(ref Ref) ([]byte, error) {
 	return io.ReadAll(file)
 }
 
-// Renew has retention count the artifacts that a text names as made now.
-func (s Store) Renew(text string) {
+// Renew has retention count the artifacts that a text names as made at a time.
+func (s Store) Renew(text string, at time.Time) {
 	for _, ref := range refWithin.FindAllString(text, -1) {
-		_ = s.renew(Ref(ref)) // it may name one that there never was
+		_ = s.renew(Ref(ref), at) // it may name one that there never was
 	}
 }
 
-func (s Store) renew(ref Ref) error { return os.Chtimes(s.path(ref), time.Time{}, time.Now()) }
+func (s Store) renew(ref Ref, at time.Time) error { return os.Chtimes(s.path(ref), at, at) }
 
 // Put stores what write produces, durably. Each Write is scrubbed by itself, so none may end inside a value.
 func (s Store) Put(kind Kind, write func(io.Writer) error) (Ref, error) {
@@ -115,7 +115,7 @@ func (s Store) Put(kind Kind, write func(io.Writer) error) (Ref, error) {
 		return "", err
 	}
 	ref := Ref(fmt.Sprintf("%s:%x", kind, w.hash.Sum(nil)[:16]))
-	if s.renew(ref) == nil {
+	if s.renew(ref, time.Now()) == nil {
 		return ref, nil
 	}
 	if err := errors.Join(w.out.Flush(), file.Sync()); err != nil {

@@ -64,7 +64,7 @@ func (p Policy) Apply(ctx context.Context, now time.Time) (removed Removed, err 
 	busy := map[record.ConversationID]bool{}
 	if err := p.Store.EachOpenTask(ctx, func(c record.Conversation, t record.Task) error {
 		busy[c.ID] = true
-		return p.keep(ctx, c, t, outputs)
+		return p.keep(ctx, c, t, now)
 	}); err != nil {
 		return removed, err
 	}
@@ -95,13 +95,13 @@ func (p Policy) artifacts() artifact.Stores {
 }
 
 // keep renews the outputs and artifacts of an open task, and of the runs that it carries on from.
-func (p Policy) keep(ctx context.Context, c record.Conversation, t record.Task, cutoff time.Time) error {
+func (p Policy) keep(ctx context.Context, c record.Conversation, t record.Task, now time.Time) error {
+	if p.Outputs == 0 {
+		return nil
+	}
 	tasks := []record.TaskID{t.ID}
 	if t.Run != nil {
 		tasks = append(tasks, t.Run.Earlier...)
-	}
-	if p.Outputs == 0 {
-		return nil
 	}
 	for _, id := range tasks {
 		calls, err := p.Store.Calls(ctx, id, 0)
@@ -109,11 +109,11 @@ func (p Policy) keep(ctx context.Context, c record.Conversation, t record.Task, 
 			return err
 		}
 		for _, call := range calls {
-			p.artifacts().Of(c.Channel).Renew(call.Artifact + " " + string(call.Args))
-			if call.Output == "" || id == t.ID && t.Started.After(cutoff) {
+			p.artifacts().Of(c.Channel).Renew(call.Artifact+" "+string(call.Args), now)
+			if call.Output == "" || id == t.ID && t.Started.After(now.Add(-p.Outputs)) {
 				continue
 			}
-			if err := p.Store.Administer(ctx, "", func(tx *storage.Tx) error { return tx.KeepOutput(call.Output) }); err != nil {
+			if err := p.Store.Administer(ctx, "", func(tx *storage.Tx) error { return tx.KeepOutput(call.Output, now) }); err != nil {
 				return err
 			}
 		}

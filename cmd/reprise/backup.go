@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -15,16 +15,12 @@ import (
 
 	"github.com/reprise/reprise/adapters/matrix"
 	"github.com/reprise/reprise/agent/audit"
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/backup"
 	"github.com/reprise/reprise/bot/roles"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage"
 )
-
-func release() string {
-	info, _ := debug.ReadBuildInfo() // a module build always has it
-	return info.Main.Version
-}
 
 // withSite opens the database alone, so that it needs no master key and writes no row.
 func withSite(ctx context.Context, c *config.Config, use func(backup.Site) error) error {
@@ -47,10 +43,11 @@ func (b backupCommand) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(roles.StateDir(c)); err != nil {
-		return invalid(fmt.Errorf("there is nothing to back up (%w); set REPRISE_DATA_DIR as the server has it", err))
-	}
 	return withSite(ctx, c, func(site backup.Site) error {
+		// A cron job that lacks the server's variables must not seem to succeed.
+		if proof, err := vault.ProofOf(ctx, site.Store.Reader); proof == nil {
+			return cmp.Or(err, invalid(errors.New("this database has never been used; set REPRISE_DATA_DIR and REPRISE_DATABASE_URL as the server has them")))
+		}
 		var made backup.Contents
 		if err := b.create(func(file *os.File) (err error) {
 			made, err = site.Write(ctx, file, b.WithKey)
@@ -60,7 +57,6 @@ func (b backupCommand) Run(ctx context.Context, g globals) error {
 		}
 		fmt.Fprintf(os.Stderr, "Backed up. Rows: %d. Files: %d.\n", made.Rows, made.Files)
 		switch {
-		case made.Proof == nil:
 		case b.WithKey:
 			fmt.Fprintln(os.Stderr, "It holds the master key, so whoever has it can read every secret.")
 		case c.MasterKey != "":

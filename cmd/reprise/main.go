@@ -114,7 +114,9 @@ func (versionCommand) Run() error {
 // version is set by the linker, for a release.
 var version string
 
-func versionLine() string {
+func versionLine() string { return "reprise " + release() }
+
+func release() string {
 	info, _ := debug.ReadBuildInfo() // a module build always has it
-	return "reprise " + cmp.Or(version, info.Main.Version)
+	return cmp.Or(version, info.Main.Version)
 }

@@ -139,6 +139,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"confide": func(s step) { s.until(func() bool { return s.confide(s.args[0], s.args[1]) == nil }) },
 		"offers":  step.offers,
 		"nowhere": step.nowhere,
+		"otherdb": step.otherDatabase,
+		"prune":   step.prune,
 		"load":    step.load,
 		"service": step.service,
 		"code":    step.code,
