@@ -222,7 +222,10 @@ func (b *Bot) sweep(ctx context.Context) error {
 	})
 	busy := map[record.Home]bool{}
 	for _, h := range held {
-		b.sessions.wake(h.ID, true)
+		// A session that only waits for a platform's rate has nothing to learn, and there can be thousands.
+		if home, ok := b.homes[h.Home]; h.Unread() || !ok || !home.held() || !b.sessions.has(h.ID) {
+			b.sessions.wake(h.ID, true)
+		}
 		busy[h.Home] = true
 	}
 	for name, h := range b.homes {

@@ -67,6 +67,12 @@ func (s *sessions) wake(id record.ConversationID, inherited bool) {
 	})
 }
 
+func (s *sessions) has(id record.ConversationID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[id] != nil
+}
+
 // again ends a session, unless mail came while it was giving up its lease.
 func (s *sessions) again(id record.ConversationID) bool {
 	s.mu.Lock()

@@ -42,7 +42,7 @@ type Changes struct {
 // is called, in order; it must not block or write.
 func (s *Store) Lease(ctx context.Context, id record.ConversationID, observe func(Changes)) (*Lease, error) {
 	h, err := one(ctx, s.q, heldColumns, `
-		SELECT body, holder, epoch FROM conversations WHERE id = $1 AND holder = $2`, id, s.node.id)
+		SELECT body, holder, epoch, received FROM conversations WHERE id = $1 AND holder = $2`, id, s.node.id)
 	if errors.Is(err, ErrNotFound) {
 		return nil, ErrLeaseLost
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 
 // leaseTerm is how long a node keeps its conversations without a [Store.Sweep].
 const leaseTerm = 5 * time.Second
+
+// maxTakeovers keeps one sweep short, and spreads a dead process's work among the others.
+const maxTakeovers = 500
 
 // node is this process, as others see it. It is alive while it renews its row,
 // which it need do only while some conversation has work.
@@ -48,7 +52,8 @@ func join(ctx context.Context, db database, dataDir string) (*node, error) {
 // renew extends this node's term and removes the nodes that are gone.
 func (n *node) renew(ctx context.Context, now time.Time) error {
 	dead := n.deadNeighbours()
-	err := n.db.transact(ctx, func(t *transaction) error {
+	// Were this to wait its turn under load, the leases would lapse, and taking them over would add to the load.
+	err := n.db.express().transact(ctx, func(t *transaction) error {
 		ctx := context.WithoutCancel(ctx)
 		for _, id := range dead {
 			if _, err := t.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id); err != nil {
@@ -140,41 +145,55 @@ func (n *node) leave() error {
 // processes for which serves reports true, and returns all that it now holds.
 // Call it every second or so.
 func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Conversation) bool) ([]Held, error) {
-	work, err := all(ctx, s.q, value[int], `SELECT 1 FROM conversations WHERE holder IS NOT NULL LIMIT 1`)
+	work, err := all(ctx, s.db.express().reads(), value[int], `SELECT 1 FROM conversations WHERE holder IS NOT NULL LIMIT 1`)
 	if err != nil || len(work) == 0 {
 		return nil, err
 	}
 	if err := s.node.renew(ctx, now); err != nil {
 		return nil, err
 	}
-	found, err := all(ctx, s.q, heldColumns, `
-		SELECT body, holder, epoch FROM conversations
+	found, err := all(ctx, s.db.express().reads(), heldColumns, `
+		SELECT body, holder, epoch, received FROM conversations
 		WHERE holder IS NOT NULL AND holder NOT IN (SELECT id FROM nodes WHERE id <> $1)`, s.node.id)
 	if err != nil {
 		return nil, fmt.Errorf("find conversations with work: %w", err)
 	}
-	var held []Held
+	var held, orphans []Held
 	for _, h := range found {
-		mine := h.holder == s.node.id
-		// Nobody else can carry on a fleeting conversation, so its process may pause for as long as it likes.
-		if !mine && serves(h.Conversation) && (!h.Fleeting || !s.node.neighbour(h.holder)) {
-			if mine, err = s.takeOver(ctx, h); err != nil {
-				return nil, fmt.Errorf("take over conversation %s: %w", h.ID, err)
-			}
-		}
-		if mine {
+		switch {
+		case h.holder == s.node.id:
 			held = append(held, h)
+		case h.Fleeting && s.node.neighbour(h.holder): // nobody else can carry it on, so its process may pause for as long as it likes
+		case len(orphans) < maxTakeovers && serves(h.Conversation):
+			orphans = append(orphans, h)
 		}
 	}
-	return held, nil
+	if len(orphans) == 0 {
+		return held, nil
+	}
+	won, err := s.takeOver(ctx, orphans)
+	if err != nil {
+		return held, fmt.Errorf("take over conversations: %w", err)
+	}
+	return append(held, won...), nil
 }
 
-func (s *Store) takeOver(ctx context.Context, h Held) (won bool, err error) {
-	err = s.db.transact(ctx, func(t *transaction) error {
-		won, err = t.exec(context.WithoutCancel(ctx), `
-			UPDATE conversations SET holder = $1, epoch = epoch + 1
-			WHERE id = $2 AND epoch = $3 AND holder = $4`, s.node.id, h.ID, h.epoch, h.holder)
-		return err
+// takeOver passes over any conversation that is locked, since a frozen process may have it.
+func (s *Store) takeOver(ctx context.Context, orphans []Held) (won []Held, err error) {
+	skipLocked := strings.Replace(s.db.forUpdate(), "UPDATE", "UPDATE SKIP LOCKED", 1)
+	err = s.db.express().transact(ctx, func(t *transaction) error {
+		for _, h := range orphans {
+			taken, err := t.exec(context.WithoutCancel(ctx), `
+				UPDATE conversations SET holder = $1, epoch = epoch + 1
+				WHERE id = (SELECT id FROM conversations WHERE id = $2 AND epoch = $3 AND holder = $4`+skipLocked+`)`, s.node.id, h.ID, h.epoch, h.holder)
+			if err != nil {
+				return err
+			}
+			if taken {
+				won = append(won, h)
+			}
+		}
+		return nil
 	})
 	return won, err
 }
@@ -182,10 +201,14 @@ func (s *Store) takeOver(ctx context.Context, h Held) (won bool, err error) {
 // Held is a conversation that has work.
 type Held struct {
 	record.Conversation
-	holder record.NodeID
-	epoch  int64
+	holder   record.NodeID
+	epoch    int64
+	received int
 }
 
+// Unread reports whether its inbox holds more.
+func (h Held) Unread() bool { return h.received > h.Routed }
+
 func heldColumns(h *Held) []any {
-	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch}
+	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch, &h.received}
 }

@@ -15,6 +15,7 @@ import (
 
 const (
 	postgresConnections = 12
+	expressConnections  = 2
 	connectTimeout      = 10 * time.Second
 	// A frozen process must not keep its rows locked against the one that takes over.
 	idleTransactionTimeout = "5s"
@@ -22,7 +23,8 @@ const (
 
 type postgres struct {
 	*pool
-	config *pgx.ConnConfig
+	reserve *pool
+	config  *pgx.ConnConfig
 }
 
 func openPostgres(ctx context.Context, url string) (postgres, error) {
@@ -34,24 +36,30 @@ func openPostgres(ctx context.Context, url string) (postgres, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '"+idleTransactionTimeout+"'")
-		return err
-	}))
-	db.SetMaxOpenConns(postgresConnections)
-	db.SetMaxIdleConns(postgresConnections)
+	db := connect(config, postgresConnections)
 	if err := db.PingContext(ctx); err != nil {
 		_ = db.Close()
 		return postgres{}, fmt.Errorf("cannot reach Postgres; check that it is running and that REPRISE_DATABASE_URL is right: %w", err)
 	}
-	return postgres{&pool{DB: db}, config}, nil
+	return postgres{db, connect(config, expressConnections), config}, nil
 }
 
+func connect(config *pgx.ConnConfig, connections int) *pool {
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '"+idleTransactionTimeout+"'")
+		return err
+	}))
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return &pool{DB: db}
+}
+
+func (db postgres) express() database                  { return postgres{db.reserve, db.reserve, db.config} }
 func (db postgres) reads() *pool                       { return db.pool }
 func (db postgres) writes() *pool                      { return db.pool }
 func (db postgres) forUpdate() string                  { return " FOR UPDATE" }
 func (db postgres) river() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db.DB) }
-func (db postgres) close() error                       { return db.Close() }
+func (db postgres) close() error                       { return errors.Join(db.Close(), db.reserve.Close()) }
 
 func (db postgres) after(d time.Duration) string {
 	return fmt.Sprintf("now() + interval '%.0f seconds'", d.Seconds())

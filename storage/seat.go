@@ -57,7 +57,7 @@ func (s *Store) keep(ctx context.Context, seat string, lapse *time.Timer, lose f
 }
 
 func (s *Store) claim(ctx context.Context, seat string) (won bool, err error) {
-	holder, err := one(ctx, s.q, value[record.NodeID], `SELECT holder FROM seats WHERE name = $1`, seat)
+	holder, err := one(ctx, s.db.express().reads(), value[record.NodeID], `SELECT holder FROM seats WHERE name = $1`, seat)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return false, err
 	}
@@ -68,7 +68,7 @@ func (s *Store) claim(ctx context.Context, seat string) (won bool, err error) {
 		}
 	}
 	now := time.Now()
-	err = s.db.transact(ctx, func(t *transaction) error {
+	err = s.db.express().transact(ctx, func(t *transaction) error {
 		won, err = t.exec(context.WithoutCancel(ctx), `
 			INSERT INTO seats (name, holder, ends) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET holder = $2, ends = $3 WHERE seats.holder = $4 OR seats.ends < $5`,
@@ -111,12 +111,12 @@ func (s *Store) CheckVolume(ctx context.Context) error {
 
 // Ping fails if the database does not answer.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := all(ctx, s.q, value[int], `SELECT 1 FROM nodes LIMIT 1`)
+	_, err := all(ctx, s.db.express().reads(), value[int], `SELECT 1 FROM nodes LIMIT 1`)
 	return err
 }
 
 // Sharers counts the live processes that have work in a home.
-func (r Reader) Sharers(ctx context.Context, home record.Home) (int, error) {
-	return one(ctx, r.q, value[int], `
+func (s *Store) Sharers(ctx context.Context, home record.Home) (int, error) {
+	return one(ctx, s.db.express().reads(), value[int], `
 		SELECT COUNT(*) FROM nodes n WHERE EXISTS (SELECT 1 FROM conversations WHERE holder = n.id AND home = $1)`, home)
 }

@@ -59,6 +59,7 @@ func openSQLite(dir string) (*sqlite, error) {
 	return db, nil
 }
 
+func (db *sqlite) express() database                  { return db } // its writes go in order, and in groups
 func (db *sqlite) reads() *pool                       { return db.read }
 func (db *sqlite) writes() *pool                      { return db.write }
 func (db *sqlite) forUpdate() string                  { return "" } // a transaction locks the whole file

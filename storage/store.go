@@ -50,6 +50,8 @@ type database interface {
 	writes() *pool
 	// transact runs fn in a transaction that is durable when it returns nil.
 	transact(ctx context.Context, fn func(*transaction) error) error
+	// express is the same database, for the few queries that must not wait behind all the others.
+	express() database
 	// forUpdate is the clause that locks a selected row.
 	forUpdate() string
 	// after is the expression for a time from now, as River stores times.

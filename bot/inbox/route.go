@@ -188,6 +188,11 @@ func (r Router) engage(ctx context.Context, e chat.Event, request *command.Reque
 // context adds words that were not addressed to the bot to the transcript.
 func (r Router) context(ctx context.Context, e chat.Event) command.Effect {
 	m := record.Message{Author: e.Author, Name: "a bot", Text: strings.TrimSpace(e.Text + "\n\n" + e.Attached), Context: true}
+	if len(e.Files) > 0 && !e.Bot { // an outsider's could hold up the thread, and fill the disk
+		if role, err := r.Commands.Roles.Role(ctx, e.Channel, e.Author); err == nil && role < record.Member {
+			e.Files, m.Text = nil, m.Text+"\n(files from someone who is not a member, which were not read)"
+		}
+	}
 	about, images := r.keep(r.download(ctx, e))
 	m.Text, m.Images = strings.TrimSpace(m.Text+about), images
 	if e.Unreadable {

@@ -38,8 +38,8 @@ type fleet struct {
 	approved map[string]bool
 	stall    chan struct{} // if set, an effect's reply waits for it
 
-	jobs    map[string]job // by thread
-	pressed map[string]time.Time
+	jobs    map[string]job       // by thread
+	pressed map[string]time.Time // when each card may be pressed again
 }
 
 // job is one conversation, whose one effect has its name.
@@ -161,10 +161,10 @@ func (f *fleet) attend() (open []string) {
 	for _, m := range messages {
 		j, ours := f.jobs[m.Thread]
 		for _, label := range []string{"Approve", "Execute plan", "Continue"} {
-			if !m.HasButton(label) || ours && over[m.Thread] || time.Since(f.pressed[m.TS]) < 10*time.Second {
+			if !m.HasButton(label) || ours && over[m.Thread] || time.Now().Before(f.pressed[m.TS]) {
 				continue
 			}
-			if f.pressed[m.TS] = time.Now(); j.deny {
+			if f.pressed[m.TS] = time.Now().Add(10*time.Second + time.Duration(len(f.jobs))*20*time.Millisecond); j.deny {
 				label = "Deny"
 			}
 			f.mu.Lock()
