@@ -12,11 +12,11 @@ func (r Reader) ConversationAt(ctx context.Context, channel record.ChannelID, th
 	return one(ctx, r.q, body[record.Conversation], `SELECT body FROM conversations WHERE channel = $1 AND thread = $2`, channel, thread)
 }
 
-// Conversations lists those of a home that have heard something since the given time, latest first.
+// Conversations lists the latest thousand of a home that have heard something since the given time, latest first.
 func (r Reader) Conversations(ctx context.Context, home record.Home, since time.Time) ([]record.Conversation, error) {
 	return all(ctx, r.q, body[record.Conversation], `
 		SELECT body FROM conversations WHERE home = $1 AND heard_at >= $2 AND thread IS NOT NULL
-		ORDER BY heard_at DESC`, home, since.UnixMilli())
+		ORDER BY heard_at DESC LIMIT 1000`, home, since.UnixMilli())
 }
 
 // SetRoot gives a rootless conversation its thread. If someone has replied there

@@ -85,7 +85,7 @@ type Inbox interface {
 	// Cursor returns the last [Batch.Cursor] committed, or "" on a first start.
 	Cursor(ctx context.Context) (string, error)
 
-	// Threads lists the conversations that heard something since the given time, latest first.
+	// Threads lists up to a thousand conversations that heard something since the given time, latest first.
 	Threads(ctx context.Context, since time.Time) ([]Thread, error)
 
 	// Form returns the form for a press of a button that [Button.Opens] one. It stores

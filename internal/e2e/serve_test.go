@@ -24,7 +24,8 @@ func get(t testing.TB, url string) string {
 }
 
 // stalled starts a job, and returns when its effect is under way. That ends when release is called.
-func (f *fleet) stalled(name string) (root slacktest.Message, release func()) {
+func (f *fleet) stalled() (root slacktest.Message, release func()) {
+	const name = "job-1"
 	stall := make(chan struct{})
 	f.mu.Lock()
 	f.stall = stall
@@ -47,7 +48,7 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 	f, address := newFleet(t, ""), freeAddress(t)
 	bot := f.spawn(0, "REPRISE_MONITOR="+address, "REPRISE_LOG=json")
 	eventually(t, "it is ready", func() bool { return get(t, "http://"+address+"/readyz") == "200 OK ok\n" })
-	_, release := f.stalled("job-1")
+	_, release := f.stalled()
 	if metrics := get(t, "http://"+address+"/metrics"); !strings.Contains(metrics, `reprise_transitions_total{kind="call",to="running"} 1`) {
 		t.Error(metrics)
 	}
@@ -82,7 +83,7 @@ func TestServeReloadsOnSIGHUP(t *testing.T) {
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("has no schedules")
 
-	_, release := f.stalled("job-1")
+	_, release := f.stalled()
 	f.write("reprise.yaml", string(good)+"members: []\n")
 	f.check(bot.Process.Signal(syscall.SIGHUP))
 	f.logged("Reloaded the config")
@@ -103,7 +104,7 @@ func TestServeRefusesTurnsPastABacklog(t *testing.T) {
 	f.write("reprise.yaml", string(good)+"limits: {backlog: 1}\n")
 	f.spawn(0)
 	f.WaitConnected()
-	_, release := f.stalled("job-1")
+	_, release := f.stalled()
 	defer release()
 	f.Say(f.people["alice"], f.channel, "!execute do job-2")
 	f.WaitText("too much under way")
@@ -117,7 +118,7 @@ func TestReplicasActOnEachOthersTurns(t *testing.T) {
 	f := newFleet(t, testenv.Postgres(t))
 	first := f.spawn(0)
 	f.WaitConnected()
-	root, release := f.stalled("job-1")
+	root, release := f.stalled()
 	defer release()
 
 	stray := f.command([]string{"serve"}, "REPRISE_DATA_DIR="+t.TempDir())
