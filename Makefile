@@ -18,8 +18,9 @@ test-installed:
 run: build
 	@bin/reprise chat
 
+# The conversations go first: they take longest, and mostly wait.
 test:
-	go test -count=1 -parallel 6 -timeout 14m ./...
+	go test -count=1 -p 3 -parallel 8 -timeout 14m ./internal/e2e ./...
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -25,8 +25,9 @@ type item struct {
 	Stray bool        `json:"stray,omitempty"` // one was, and has been dropped
 	command.Errand
 	record.Cue
-	Alert  *schedule.Heard `json:"alert,omitempty"`
-	Notice *record.Notice  `json:"notice,omitempty"` // Reprise's own, in place of an event
+	Reopened bool            `json:"reopened,omitempty"` // on a screen that has none of its cards
+	Alert    *schedule.Heard `json:"alert,omitempty"`
+	Notice   *record.Notice  `json:"notice,omitempty"` // Reprise's own, in place of an event
 }
 
 // Plan is a plan that was handed in from outside any workspace.
@@ -164,6 +165,13 @@ func (in *Inbox) Announce(ctx context.Context, channel record.ChannelID, key str
 		return err
 	}
 	return in.receive(ctx, "", []storage.Arrival{{To: record.Conversation{Channel: channel, Home: in.Home}, Key: key, Body: body}})
+}
+
+// Reopen has a thread's open checkpoints shown again, for a platform that keeps no messages.
+func (in *Inbox) Reopen(ctx context.Context, thread chat.Thread) error {
+	body, err := json.Marshal(item{Reopened: true})
+	to := record.Conversation{Channel: thread.Channel, Thread: thread.Root, Home: in.Home}
+	return cmp.Or(err, in.receive(ctx, "", []storage.Arrival{{To: to, Overheard: true, Key: record.NewID[string](), Body: body}}))
 }
 
 // Status implements [chat.Inbox].

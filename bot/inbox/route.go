@@ -59,6 +59,8 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	case it.Cue != record.Cue{}:
 		effect, err := r.Commands.Schedules.Do(ctx, r.Lease, it.Cue)
 		return []command.Effect{effect}, err
+	case it.Reopened:
+		return []command.Effect{task.Expire, showWaiting}, nil
 	case it.Alert != nil:
 		effect, err := r.Commands.Schedules.Alert(ctx, r.Lease, *it.Alert)
 		return []command.Effect{effect}, err
@@ -95,6 +97,19 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 		effect = request.Say(e.Text)
 	}
 	return append(effects, effect), err
+}
+
+// showWaiting shows what holds a task up. A terminal hides what is typed only once it has shown a request for a secret.
+func showWaiting(tx *storage.Tx) error {
+	open, err := tx.OpenCheckpoints(tx.Context(), tx.Conversation().ID)
+	for _, c := range open {
+		for _, card := range c.Cards() {
+			if card.Urgent = true; c.Kind.HoldsTask() {
+				tx.Show(card)
+			}
+		}
+	}
+	return err
 }
 
 // prepare gathers what any request needs, and the effects that come before its own.

@@ -37,7 +37,12 @@ func (chatCommand) Run(ctx context.Context, g globals) error {
 	if len(l.Models) == 0 {
 		fmt.Fprintln(os.Stderr, turn.NoModel)
 	}
-	return l.run(ctx, l.Store.RunTimers, l.Knowledge.Run, l.Clock(l.channel.Place(), inbox).Run, func(ctx context.Context) error { return terminal.Listen(ctx, inbox) })
+	return l.run(ctx, l.Store.RunTimers, l.Knowledge.Run, l.Clock(l.channel.Place(), inbox).Run, func(ctx context.Context) error {
+		if err := inbox.Reopen(ctx, thread); err != nil {
+			return err
+		}
+		return terminal.Listen(ctx, inbox)
+	})
 }
 
 // takeSeat finds the first conversation of this folder that no other terminal has open.

@@ -39,7 +39,7 @@ type matrix struct {
 	user    id.UserID // the bot
 	people  map[string]*matrixtest.Person
 	room    *matrixtest.Room
-	private map[string]*matrixtest.Room
+	private map[string][]*matrixtest.Room
 	root    id.EventID
 	pressed []string // by whom and on which message, since a card keeps its buttons until it is next edited
 	log     *console // of the bot's latest start
@@ -50,7 +50,7 @@ func newMatrix(t testing.TB, server *matrixtest.Server, encrypted bool) *matrix 
 	dave := server.Person(t, "alice") // a namesake of the admin
 	m := &matrix{
 		t: t, server: server, proxy: server.Proxy(t), room: alice.Room(encrypted, bob, carol, dave),
-		private: map[string]*matrixtest.Room{},
+		private: map[string][]*matrixtest.Room{},
 		people:  map[string]*matrixtest.Person{"alice": alice, "bob": bob, "carol": carol, "dave": dave},
 	}
 	m.user = m.proxy.User
@@ -181,12 +181,18 @@ func (m *matrix) file(suffix string) []byte {
 
 // confide also waits for the value to be redacted.
 func (m *matrix) confide(who, value string) error {
-	if m.private[who] == nil {
-		if m.private[who] = m.people[who].Accept(); m.private[who] == nil {
-			return errors.New("not invited")
+	if room := m.people[who].Accept(); room != nil { // a crash while one is made leaves it empty, and another follows
+		m.private[who] = append(m.private[who], room)
+	}
+	for _, room := range m.private[who] {
+		if m.confideIn(room, who, value) == nil {
+			return nil
 		}
 	}
-	room := m.private[who]
+	return errors.New("not asked")
+}
+
+func (m *matrix) confideIn(room *matrixtest.Room, who, value string) error {
 	for _, card := range room.Messages(m.user) {
 		if strings.Contains(card.Body, "Send the value") && !slices.Contains(m.pressed, card.ID.String()) {
 			m.pressed = append(m.pressed, card.ID.String())

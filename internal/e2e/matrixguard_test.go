@@ -38,7 +38,7 @@ func TestMatrixCardShowsTheWholeCall(t *testing.T) {
 			}
 		}
 		for name, text := range map[string]string{"body": r.screen(), "HTML": code.String()} {
-			if !strings.Contains(text, "``` </code></pre><font color=white> A\\u202EB") || !inOrder(text, append(lines, "; touch the-very-end", "!approve ")...) {
+			if !strings.Contains(text, "``` </code></pre><font color=white> A\\u202EB") || !inOrder(text, append(lines, "; touch the-very-end", "!deny ")...) {
 				t.Errorf("the %s does not show it whole before the buttons:\n%s", name, r.room.Transcript())
 			}
 		}

@@ -26,7 +26,7 @@ import (
 )
 
 // patience bounds a wait. It decides only how soon a broken test says so.
-const patience = 25 * time.Second
+const patience = 40 * time.Second
 
 // stage is a platform as the people on it see it.
 type stage interface {
