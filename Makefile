@@ -1,13 +1,14 @@
-.PHONY: build install release test-installed run test lint soak
+.PHONY: build install release test-installed run test race lint soak
 
-# Matrix encryption, in pure Go.
-export GOFLAGS += -tags=goolm
+# goolm is Matrix encryption in pure Go. Builds and tests take the same flags, so that they share a cache.
+export GOFLAGS += -tags=goolm -trimpath
+export CGO_ENABLED = 0
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/reprise ./cmd/reprise
+	go build -o bin/reprise ./cmd/reprise
 
 install:
-	CGO_ENABLED=0 go install -trimpath ./cmd/reprise
+	go install ./cmd/reprise
 
 release:
 	deploy/release
@@ -21,6 +22,10 @@ run: build
 # The conversations go first: they take longest, and mostly wait.
 test:
 	go test -count=1 -p 3 -parallel 8 -timeout 14m ./internal/e2e ./...
+
+# The binary that the conversations run has the detector too, and ends at its first race.
+race:
+	CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" GORACE=halt_on_error=1 go test -count=1 -p 2 -parallel 3 -timeout 40m ./...
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

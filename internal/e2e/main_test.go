@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "reprise")
-	build := exec.Command("go", "build", "-tags", "goolm", "-o", binary, "./cmd/reprise")
+	build := exec.Command("go", "build", "-tags", "goolm", "-ldflags=-s -w", "-buildvcs=false", "-o", binary, "./cmd/reprise")
 	build.Dir = testenv.Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
