@@ -12,10 +12,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -34,11 +34,11 @@ type Ref string
 
 const refPattern = `(table|image|file):[0-9a-f]{32}`
 
-var refForm, refWithin = regexp.MustCompile(`^` + refPattern + `$`), regexp.MustCompile(refPattern)
+var refForm, refWithin = lazy.Regexp(`^` + refPattern + `$`), lazy.Regexp(refPattern)
 
 // Kind is empty if r is not a reference.
 func (r Ref) Kind() Kind {
-	if !refForm.MatchString(string(r)) {
+	if !refForm().MatchString(string(r)) {
 		return ""
 	}
 	kind, _, _ := strings.Cut(string(r), ":")
@@ -88,7 +88,7 @@ func (s Store) Read(ref Ref) ([]byte, error) {
 
 // Renew has retention count the artifacts that a text names as made at a time.
 func (s Store) Renew(text string, at time.Time) {
-	for _, ref := range refWithin.FindAllString(text, -1) {
+	for _, ref := range refWithin().FindAllString(text, -1) {
 		_ = s.renew(Ref(ref), at) // it may name one that there never was
 	}
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var csvHeader = []string{
@@ -51,7 +52,7 @@ func (l *Log) WriteCSV(ctx context.Context, w io.Writer, f Filter) error {
 
 // formula matches where a spreadsheet could see one start. Set to another
 // separator than the comma, it starts cells after semicolons, tabs and line ends too.
-var formula = regexp.MustCompile(`(^|[;\t\r\n])([\pZ\pC"]*)([=+\-@＝＋－＠])`)
+var formula = lazy.Regexp(`(^|[;\t\r\n])([\pZ\pC"]*)([=+\-@＝＋－＠])`)
 
 // inert puts an apostrophe before whatever could be taken for a formula.
 func inert(cell string) string {
@@ -59,5 +60,5 @@ func inert(cell string) string {
 	if cell == "" || cell[0] >= '0' && cell[0] <= '~' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsAny(cell, ";\t\r\n") {
 		return cell
 	}
-	return formula.ReplaceAllString(cell, "$1$2'$3")
+	return formula().ReplaceAllString(cell, "$1$2'$3")
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -90,7 +91,7 @@ func (f *Filter) set(name, value string, now time.Time) (err error) {
 }
 
 var (
-	ago   = regexp.MustCompile(`^(\d{1,4}) ?([dw])$`)
+	ago   = lazy.Regexp(`^(\d{1,4}) ?([dw])$`)
 	units = map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
 )
 
@@ -106,7 +107,7 @@ func parseTime(text string, now time.Time) (start, end time.Time, err error) {
 	}
 	text = strings.ToLower(text)
 	back, err := time.ParseDuration(text)
-	if m := ago.FindStringSubmatch(text); m != nil {
+	if m := ago().FindStringSubmatch(text); m != nil {
 		n, _ := strconv.Atoi(m[1]) // four digits fit
 		back, err = time.Duration(n)*units[m[2]], nil
 	}
@@ -123,31 +124,31 @@ func inRange(t time.Time) bool { return t.Year() >= 1970 && t.Year() < 9999 }
 // idForm is how one platform's ids are typed. The pattern's group is the platform's own id.
 type idForm struct {
 	platform record.Platform
-	pattern  *regexp.Regexp
+	pattern  func() *regexp.Regexp
 }
 
 var (
 	personForms = []idForm{
-		{record.Slack, regexp.MustCompile(`^(?:slack:)?@?([UWB][A-Z0-9]+)$`)},
-		{record.Console, regexp.MustCompile(`^console:(.+)$`)},
-		{record.Matrix, regexp.MustCompile(`^(?:matrix:)?(@[^:\s]+:\S+)$`)},
-		{record.Console, regexp.MustCompile(`^@?([^:@\s<>]+)$`)},
+		{record.Slack, lazy.Regexp(`^(?:slack:)?@?([UWB][A-Z0-9]+)$`)},
+		{record.Console, lazy.Regexp(`^console:(.+)$`)},
+		{record.Matrix, lazy.Regexp(`^(?:matrix:)?(@[^:\s]+:\S+)$`)},
+		{record.Console, lazy.Regexp(`^@?([^:@\s<>]+)$`)},
 	}
 	channelForms = []idForm{
-		{record.Slack, regexp.MustCompile(`^(?:slack:)?#?([CDG][A-Z0-9]+)$`)},
-		{record.Matrix, regexp.MustCompile(`^(?:matrix:)?(!\S+)$`)},
-		{record.Console, regexp.MustCompile(`^(?:console:)?(/.*)$`)},
+		{record.Slack, lazy.Regexp(`^(?:slack:)?#?([CDG][A-Z0-9]+)$`)},
+		{record.Matrix, lazy.Regexp(`^(?:matrix:)?(!\S+)$`)},
+		{record.Console, lazy.Regexp(`^(?:console:)?(/.*)$`)},
 	}
-	mention = regexp.MustCompile(`^<([^|>]*)(?:\|.*)?>$`)
+	mention = lazy.Regexp(`^<([^|>]*)(?:\|.*)?>$`)
 	// bareMatrixUser is one without its @. A server's name has a dot or a port, or is localhost.
-	bareMatrixUser = regexp.MustCompile(`^(?:matrix:)?([^:@!\s]+:(?:\S*[.:]\S+|localhost))$`)
+	bareMatrixUser = lazy.Regexp(`^(?:matrix:)?([^:@!\s]+:(?:\S*[.:]\S+|localhost))$`)
 )
 
 func parseID[ID ~string](text string, forms []idForm, help string) (ID, error) {
-	text = mention.ReplaceAllString(text, "$1")
-	for _, candidate := range []string{text, bareMatrixUser.ReplaceAllString(text, "@$1")} {
+	text = mention().ReplaceAllString(text, "$1")
+	for _, candidate := range []string{text, bareMatrixUser().ReplaceAllString(text, "@$1")} {
 		for _, form := range forms {
-			if m := form.pattern.FindStringSubmatch(candidate); m != nil {
+			if m := form.pattern().FindStringSubmatch(candidate); m != nil {
 				return ID(string(form.platform) + ":" + m[1]), nil
 			}
 		}

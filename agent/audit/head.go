@@ -3,11 +3,12 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // Head is a signed statement of the log's size and root hash.
@@ -27,11 +28,11 @@ func (s signer) signHead(t *tree) (h Head, err error) {
 }
 
 // headText allows for what copying from a chat does to white space.
-var headText = regexp.MustCompile(keyName + `\s+(\d{1,18})\s+(\S{44})\s+— (\S+) ([A-Za-z0-9+/=]+)`)
+var headText = lazy.Regexp(keyName + `\s+(\d{1,18})\s+(\S{44})\s+— (\S+) ([A-Za-z0-9+/=]+)`)
 
 // openHead finds the one head in a text and checks its signature.
 func (k Key) openHead(text string) (h Head, err error) {
-	found := headText.FindAllStringSubmatch(strings.ReplaceAll(text, "\u00a0", " "), 2)
+	found := headText().FindAllStringSubmatch(strings.ReplaceAll(text, "\u00a0", " "), 2)
 	if len(found) != 1 {
 		return h, errors.New("it does not hold exactly one head, from " + keyName + " to the end of the line that starts with a dash")
 	}

@@ -3,13 +3,13 @@ package audit
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
-var slackTimestamp = regexp.MustCompile(`^\d+\.\d+$`)
+var slackTimestamp = lazy.Regexp(`^\d+\.\d+$`)
 
 // Link is the address of an entry's message, or else of its thread or channel. The terminal has none.
 func Link(e record.Entry) string {
@@ -17,8 +17,8 @@ func Link(e record.Entry) string {
 	switch e.Channel.Platform() {
 	case record.Slack:
 		link := "https://slack.com/archives/" + channel
-		thread := slackTimestamp.FindString(string(e.Thread))
-		message := cmp.Or(slackTimestamp.FindString(string(e.Message)), thread)
+		thread := slackTimestamp().FindString(string(e.Thread))
+		message := cmp.Or(slackTimestamp().FindString(string(e.Message)), thread)
 		if message != "" {
 			link += "/p" + strings.Replace(message, ".", "", 1)
 		}

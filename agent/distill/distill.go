@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -19,7 +19,7 @@ import (
 // ErrNothing reports that no call has succeeded.
 var ErrNothing = errors.New("no call has succeeded")
 
-var notInID = regexp.MustCompile(`\W`)
+var notInID = lazy.Regexp(`\W`)
 
 // Plan is the source of a plan that repeats the calls which succeeded since the conversation was last started afresh.
 func Plan(ctx context.Context, r storage.Reader, c record.Conversation, tools tool.Catalog, name string) ([]byte, error) {
@@ -40,7 +40,7 @@ func Plan(ctx context.Context, r storage.Reader, c record.Conversation, tools to
 				literal(field.Value, tables)
 			}
 		}
-		id := fmt.Sprintf("%.56s_%d", notInID.ReplaceAllString(string(call.Tool), "_"), len(steps.Items)+1)
+		id := fmt.Sprintf("%.56s_%d", notInID().ReplaceAllString(string(call.Tool), "_"), len(steps.Items)+1)
 		step := &document.Node{Kind: document.Object}
 		step.Add("id", document.Text(id))
 		step.Add("tool", document.Text(string(call.Tool)))

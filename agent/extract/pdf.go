@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -19,6 +18,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -119,7 +120,7 @@ func pages(ctx context.Context, pool pdfium.Pool, data []byte) (string, error) {
 	return strings.TrimSpace(out.String()), nil
 }
 
-var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^ *(#|```|~~~|[-=]+ *$)") })
+var markup = lazy.Regexp("(?m)^ *(#|```|~~~|[-=]+ *$)")
 
 // pageText drops PDFium's marks for hyphens at line ends, and indents what would pass for Markdown's headings.
 func pageText(raw string) string {

@@ -1,17 +1,17 @@
 package plan
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var (
-	dollarBraces = regexp.MustCompile(`\$?\$\{[^}]*`)
+	dollarBraces = lazy.Regexp(`\$?\$\{[^}]*`)
 	// nameInCode captures what comes before a name, the name, and the start of a field after it.
-	nameInCode = regexp.MustCompile(`(\{\s*|[(,\s])([A-Za-z_]\w*(?:-\w+)*)(\??\.\w|\[["'])?`)
+	nameInCode = lazy.Regexp(`(\{\s*|[(,\s])([A-Za-z_]\w*(?:-\w+)*)(\??\.\w|\[["'])?`)
 )
 
 // checkCode refuses what looks like one of the plan's values in code. Any other
@@ -20,7 +20,7 @@ func (r *reader) checkCode(c document.Cursor, t *tool.Tool, env map[string]bool)
 	if braced := r.inDoubleBraces(c.Node.Text); braced != "" {
 		c.Fail("{{%s}}: a plan's values are never put into code; %s", braced, codeFix(t))
 	}
-	for _, span := range dollarBraces.FindAllString(c.Node.Text, -1) {
+	for _, span := range dollarBraces().FindAllString(c.Node.Text, -1) {
 		if r.Full() {
 			return
 		}
@@ -42,7 +42,7 @@ func codeFix(t *tool.Tool) string {
 }
 
 func (r *reader) namesValue(span string, env map[string]bool) bool {
-	for _, match := range nameInCode.FindAllStringSubmatch(span, -1) {
+	for _, match := range nameInCode().FindAllStringSubmatch(span, -1) {
 		leads, name, dotted := match[1][0] == '{', match[2], match[3] != ""
 		_, isStep := r.position[StepID(name)]
 		switch {

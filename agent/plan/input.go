@@ -2,12 +2,12 @@ package plan
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 	maxMatched = 1024 // bytes of a value that has a pattern
 )
 
-var inputName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+var inputName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 
 // Type is the type of an input.
 type Type string
@@ -75,7 +75,7 @@ func (r *reader) inputs(section document.Cursor) (inputs []Input) {
 			section.Fail("there are more than %d; use fewer", MaxInputs)
 			break
 		}
-		if !inputName.MatchString(name) {
+		if !inputName().MatchString(name) {
 			c.Fail("give the input a name such as dry_run: a letter, then up to 63 letters, digits and underscores")
 		}
 		inputs = append(inputs, readInput(name, c))

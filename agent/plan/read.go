@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	planName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-	stepID   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	planName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	stepID   = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
 	// reserved words mean something else in an expression.
 	reserved = strings.Fields("inputs item run failure true false nil let if else in not and or matches contains startsWith endsWith")
@@ -55,7 +55,7 @@ func (r *reader) plan(root *document.Node) (*Plan, error) {
 	c, p := r.At(root, ""), &r.result
 	r.object(c, planKeys)
 	p.Name = strings.TrimSpace(c.Key("name").Text())
-	if !planName.MatchString(p.Name) {
+	if !planName().MatchString(p.Name) {
 		c.Key("name").Fail("give the plan a name such as restart-export: up to 64 letters, digits, hyphens, dots and underscores")
 	}
 	p.Description = prose(c.Key("description"), maxDescription)
@@ -133,7 +133,7 @@ func (r *reader) steps(c document.Cursor) {
 	}
 	r.position = map[StepID]int{}
 	for i, n := range slices.Backward(all) {
-		if id := n.Get("id"); id != nil && stepID.MatchString(id.Text) {
+		if id := n.Get("id"); id != nil && stepID().MatchString(id.Text) {
 			r.position[StepID(id.Text)] = i
 		}
 	}

@@ -2,12 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/suggest"
 )
 
@@ -24,8 +24,8 @@ const (
 )
 
 var (
-	hyphenated   = regexp.MustCompile(`\w+(-\w+)+`)
-	doubleBraces = regexp.MustCompile(`\$?\{\{\s*(\w+)\.(\w+)\s*\}\}`)
+	hyphenated   = lazy.Regexp(`\w+(-\w+)+`)
+	doubleBraces = lazy.Regexp(`\$?\{\{\s*(\w+)\.(\w+)\s*\}\}`)
 )
 
 // fieldsOf lists the fields of the values that are neither inputs nor steps.
@@ -89,7 +89,7 @@ func (r *reader) inputHint(name string) string {
 
 // nameHint ends the message about a name that is neither a step nor "inputs".
 func (r *reader) nameHint(e *expression.Expression, ref expression.Reference) string {
-	for _, id := range hyphenated.FindAllString(e.Source, -1) {
+	for _, id := range hyphenated().FindAllString(e.Source, -1) {
 		if _, isStep := r.position[StepID(id)]; isStep {
 			return `; "-" subtracts, so rename step ` + id + " to " + strings.ReplaceAll(id, "-", "_")
 		}
@@ -118,7 +118,7 @@ func (r *reader) inDoubleBraces(text string) string {
 	if !strings.Contains(text, "{{") {
 		return ""
 	}
-	for _, match := range doubleBraces.FindAllStringSubmatch(text, -1) {
+	for _, match := range doubleBraces().FindAllStringSubmatch(text, -1) {
 		name, field := match[1], match[2]
 		position, isStep := r.position[StepID(name)]
 		isInput := name == inputsName && r.result.input(field) != nil

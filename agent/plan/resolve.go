@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/reprise/reprise/agent/plan/expression"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -82,7 +82,7 @@ func (a arguments) smuggles(written, resolved *document.Node) bool {
 	return !slices.Equal(spelt, made)
 }
 
-var hostPart = regexp.MustCompile(`^[A-Za-z0-9_.:-]*$`)
+var hostPart = lazy.Regexp(`^[A-Za-z0-9_.:-]*$`)
 
 // escapeInURL keeps a value within its place in an address. One at the very start is the address's base.
 func escapeInURL(before, value string) (string, error) {
@@ -92,7 +92,7 @@ func escapeInURL(before, value string) (string, error) {
 		return value, nil
 	case strings.ContainsAny(before, "?#"):
 		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
-	case !strings.Contains(afterScheme, "/") && !hostPart.MatchString(value):
+	case !strings.Contains(afterScheme, "/") && !hostPart().MatchString(value):
 		return "", fmt.Errorf("%s cannot be part of a host name; put a / before a value that belongs in the path", document.Quote(value))
 	case value == "." || value == "..":
 		return "", fmt.Errorf("%q would lead to another path", value)

@@ -169,7 +169,7 @@ func (r *reader) loop(c document.Cursor, step *Step) {
 	step.Item = itemName
 	if name := c.Key("item"); name.Given() {
 		_, isStep := r.position[StepID(name.Text())]
-		if step.Item = name.Text(); !inputName.MatchString(step.Item) || isStep || step.Item != itemName && slices.Contains(reserved, step.Item) {
+		if step.Item = name.Text(); !inputName().MatchString(step.Item) || isStep || step.Item != itemName && slices.Contains(reserved, step.Item) {
 			name.Fail("must be a name for each item that no step has, such as host")
 		}
 	}

@@ -1,17 +1,15 @@
 package skills
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // mention matches code, so as to pass over it, or a dollar sign that starts a word.
-var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?s)```.*?(?:```|$)|~~~.*?~~~|``.*?``|`[^`\n]*`|" + `(?:^|[^\pL\pN$\\/=` + "`" + `])\$([\pL\pN_-]+)`)
-})
+var mention = lazy.Regexp("(?s)```.*?(?:```|$)|~~~.*?~~~|``.*?``|`[^`\n]*`|" + `(?:^|[^\pL\pN$\\/=` + "`" + `])\$([\pL\pN_-]+)`)
 
 // Invoked returns the user-invocable skills that text names as $name, each once.
 // The name must match in case and have a small letter, so $PATH and $5 are just text, as is code.

@@ -3,14 +3,13 @@ package skills
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -73,9 +72,7 @@ func split(text string) (head, body string, err error) {
 	return "", "", fmt.Errorf("close the front matter with a --- line, within %d KiB", maxFrontMatter>>10)
 }
 
-var plainValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^([\w-]+): +([^\s"'|>].*(?:\n +\S.*)*)`)
-})
+var plainValue = lazy.Regexp(`(?m)^([\w-]+): +([^\s"'|>].*(?:\n +\S.*)*)`)
 
 // mend makes YAML of values that hold an unquoted colon, as many published skills do,
 // and of the no-break spaces in text copied from a web page.

@@ -3,17 +3,18 @@ package document
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const noBreakSpaceFix = "replace each no-break space (U+00A0), which pasting leaves, with a plain space"
 
 var (
-	strayNoBreakSpace = regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`)
-	slashComment      = regexp.MustCompile(`(?m)(^|\s)//`)
+	strayNoBreakSpace = lazy.Regexp(`(?m)(^ *-?|:)\x{a0}`)
+	slashComment      = lazy.Regexp(`(?m)(^|\s)//`)
 )
 
 // syntaxProblem adds the likely fix to the parser's complaint.
@@ -33,9 +34,9 @@ func (r *yamlReader) syntaxProblem(err error) error {
 		cause, fix = "unknown anchor", `put a value that starts with "*" in quotes`
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		fix = "indent with spaces, not tabs"
-	case strayNoBreakSpace.MatchString(nearby):
+	case strayNoBreakSpace().MatchString(nearby):
 		fix = noBreakSpaceFix + " on this line and above it"
-	case slashComment.MatchString(nearby):
+	case slashComment().MatchString(nearby):
 		fix = `start a comment with "#", not "//"`
 	case strings.HasPrefix(line, "```"):
 		fix = "remove the code fence and any text around it"

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // ReadFile reads enough of a file for [Parse] to read or refuse it.
@@ -23,7 +24,7 @@ func ReadFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
-var openingFence = regexp.MustCompile("^(\\s*)(```+)(?i:ya?ml|json)?[ \t]*")
+var openingFence = lazy.Regexp("^(\\s*)(```+)(?i:ya?ml|json)?[ \t]*")
 
 // plainText undoes what saving or pasting did to a source, and keeps each line's number.
 func plainText(source []byte) ([]byte, error) {
@@ -35,7 +36,7 @@ func plainText(source []byte) ([]byte, error) {
 		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	if fence := openingFence.FindSubmatch(text); fence != nil {
+	if fence := openingFence().FindSubmatch(text); fence != nil {
 		if body, closed := bytes.CutSuffix(bytes.TrimRight(text[len(fence[0]):], " \t\n"), fence[2]); closed {
 			return append(bytes.Clone(fence[1]), body...), nil
 		}

@@ -3,7 +3,8 @@ package when
 import (
 	"errors"
 	"fmt"
-	"regexp"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -13,8 +14,8 @@ const (
 )
 
 var (
-	timeList = regexp.MustCompile(`\bat ` + anyTime + `(?:(?: and)+ (?:at )?` + anyTime + `)*|\b` + sureTime + `(?:(?: and)+ (?:at )?` + sureTime + `)*`)
-	oneTime  = regexp.MustCompile(`(?:12 )?(noon|midday|midnight)|:(\d\d?)|(\d\d?)(?:[:.](\d\d))?(?:[:.](\d\d))? ?([ap]m)?`)
+	timeList = lazy.Regexp(`\bat ` + anyTime + `(?:(?: and)+ (?:at )?` + anyTime + `)*|\b` + sureTime + `(?:(?: and)+ (?:at )?` + sureTime + `)*`)
+	oneTime  = lazy.Regexp(`(?:12 )?(noon|midday|midnight)|:(\d\d?)|(\d\d?)(?:[:.](\d\d))?(?:[:.](\d\d))? ?([ap]m)?`)
 )
 
 // anyHour is the hour of a time such as ":15".
@@ -29,11 +30,11 @@ type clock struct {
 }
 
 func (p *phrase) readTimes() error {
-	list := p.take(timeList)
+	list := p.take(timeList())
 	if list == nil {
 		return nil
 	}
-	for _, m := range oneTime.FindAllStringSubmatch(list[0], -1) {
+	for _, m := range oneTime().FindAllStringSubmatch(list[0], -1) {
 		c, err := parseClock(m)
 		if err != nil {
 			return err

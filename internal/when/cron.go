@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // lastDay is the day-of-month field that means each month's last.
@@ -30,7 +31,7 @@ var cronFields = []struct {
 }
 
 // cronRange is one entry of a field's list: from, to and step.
-var cronRange = regexp.MustCompile(`^(?:[*?]|(\d+|[a-z]{3,})(?:-(\d+|[a-z]{3,}))?)(?:/(\d+))?$`)
+var cronRange = lazy.Regexp(`^(?:[*?]|(\d+|[a-z]{3,})(?:-(\d+|[a-z]{3,}))?)(?:/(\d+))?$`)
 
 func fromCron(text string, now time.Time) (Spec, error) {
 	if length, ok := strings.CutPrefix(text, "@every"); ok {
@@ -80,7 +81,7 @@ func parseCron(text string) (calendar, error) {
 func mendField(i int, field string) (string, error) {
 	f, entries := cronFields[i], strings.Split(field, ",")
 	for n, entry := range entries {
-		m := cronRange.FindStringSubmatch(entry)
+		m := cronRange().FindStringSubmatch(entry)
 		if m == nil {
 			return "", fmt.Errorf("%q is not a cron %s; use %s, with *, lists, ranges and steps", field, f.name, f.allowed)
 		}

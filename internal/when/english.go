@@ -3,22 +3,23 @@ package when
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var (
-	delay = regexp.MustCompile(`^(?:once )?(?:in (` + lengthPattern + `)|(?P<before>` + lengthPattern + `) from now)$`)
+	delay = lazy.Regexp(`^(?:once )?(?:in (` + lengthPattern + `)|(?P<before>` + lengthPattern + `) from now)$`)
 
 	errNoTime = errors.New(`the schedule has no time of day; add one, like "at 9am" or "at 06:30"`)
 	errMixed  = errors.New(`those days do not go together; use one kind: weekdays ("every Monday"), days of the month ("the 1st of the month") or a date`)
 )
 
 func fromEnglish(text string, now time.Time) (Spec, error) {
-	if m := delay.FindStringSubmatch(text); m != nil {
-		length, err := parseLength(m[1] + m[delay.SubexpIndex("before")])
+	if m := delay().FindStringSubmatch(text); m != nil {
+		length, err := parseLength(m[1] + m[delay().SubexpIndex("before")])
 		return Spec{At: now.Add(length).Unix()}, err
 	}
 	if at, err := time.Parse(time.RFC3339, strings.ToUpper(text)); err == nil {

@@ -2,10 +2,11 @@ package when
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 )
 
 var (
-	term        = regexp.MustCompile(termPattern)
-	wholeLength = regexp.MustCompile(`^` + lengthPattern + `$`)
+	term        = lazy.Regexp(termPattern)
+	wholeLength = lazy.Regexp(`^` + lengthPattern + `$`)
 	units       = map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': day, 'w': 7 * day}
 	amounts     = map[string]float64{
 		"half": 0.5, "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
@@ -32,7 +33,7 @@ var (
 // parseLength reads a length of time. A day is 24 hours.
 func parseLength(text string) (time.Duration, error) {
 	var total float64
-	for _, m := range term.FindAllStringSubmatch(text, -1) {
+	for _, m := range term().FindAllStringSubmatch(text, -1) {
 		amount, err := strconv.ParseFloat(m[1], 64)
 		if err != nil {
 			amount = amounts[strings.Fields(m[1])[0]]
@@ -40,7 +41,7 @@ func parseLength(text string) (time.Duration, error) {
 		total += amount * float64(units[m[2][0]])
 	}
 	length := time.Duration(min(total, float64(maxLength+day))).Round(time.Millisecond)
-	if !wholeLength.MatchString(text) || length < time.Second || length > maxLength || length%time.Second != 0 {
+	if !wholeLength().MatchString(text) || length < time.Second || length > maxLength || length%time.Second != 0 {
 		return 0, fmt.Errorf(`%q is not a whole number of seconds from 1 second to 10 years; write it like "10s", "20 minutes" or "1h30m"`, text)
 	}
 	return length, nil

@@ -3,10 +3,11 @@ package when
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // maxText is the longest schedule, in bytes. Cron that lists every value fits.
@@ -16,7 +17,7 @@ const examples = `write it like "every weekday at 06:30", "tomorrow 9am", "every
 
 var (
 	typography = strings.NewReplacer("–", "-", "—", "-", "‑", "-", "−", "-", "’", "'", "‘", "'", "“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`)
-	cronStart  = regexp.MustCompile(`^@|^\*|^[\d*?,/-]+ [\d*?,/-]+( |$)`)
+	cronStart  = lazy.Regexp(`^@|^\*|^[\d*?,/-]+ [\d*?,/-]+( |$)`)
 )
 
 // Parse reads five fields of cron, a macro such as @daily or @every 10s, or
@@ -39,7 +40,7 @@ func Parse(text string, zone *time.Location, now time.Time) (Spec, error) {
 	switch {
 	case text == "":
 		err = errors.New("the schedule does not say when; " + examples)
-	case cronStart.MatchString(text) && !isoDate.MatchString(text):
+	case cronStart().MatchString(text) && !isoDate().MatchString(text):
 		s, err = fromCron(text, now)
 	default:
 		s, err = fromEnglish(text, now)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/suggest"
 )
 
@@ -19,13 +20,13 @@ const (
 )
 
 var (
-	isoDate      = regexp.MustCompile(`\b(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`)
-	numericDate  = regexp.MustCompile(`\b\d+(?:/\d+)+\b|\b\d+[.-]\d+[.-]\d+\b`)
-	monthFirst   = regexp.MustCompile(`\b` + monthPattern + `\.? (?:the )?(\d\d?|first)(?:st|nd|rd|th)?\b(?:(?: and)? (\d{4})\b)?`)
-	dayFirst     = regexp.MustCompile(`\b(\d\d?|first)(?:st|nd|rd|th)? (?:of )?` + monthPattern + `\b\.?(?:(?: and)? (\d{4})\b)?`)
-	paceWords    = regexp.MustCompile(`\b(?:every|each) (?:(` + lengthPattern + `)|(second|minute|hour)\b)`)
-	ordinalWords = regexp.MustCompile(`\b` + ordinalPattern + `\b(?: days?\b)?`)
-	weekdayWords = regexp.MustCompile(`\b(?:(?:from )?(` + weekdayPattern + `)(?: ?- ?| to | through | thru ))?(` + weekdayPattern + `)\b`)
+	isoDate      = lazy.Regexp(`\b(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`)
+	numericDate  = lazy.Regexp(`\b\d+(?:/\d+)+\b|\b\d+[.-]\d+[.-]\d+\b`)
+	monthFirst   = lazy.Regexp(`\b` + monthPattern + `\.? (?:the )?(\d\d?|first)(?:st|nd|rd|th)?\b(?:(?: and)? (\d{4})\b)?`)
+	dayFirst     = lazy.Regexp(`\b(\d\d?|first)(?:st|nd|rd|th)? (?:of )?` + monthPattern + `\b\.?(?:(?: and)? (\d{4})\b)?`)
+	paceWords    = lazy.Regexp(`\b(?:every|each) (?:(` + lengthPattern + `)|(second|minute|hour)\b)`)
+	ordinalWords = lazy.Regexp(`\b` + ordinalPattern + `\b(?: days?\b)?`)
+	weekdayWords = lazy.Regexp(`\b(?:(?:from )?(` + weekdayPattern + `)(?: ?- ?| to | through | thru ))?(` + weekdayPattern + `)\b`)
 
 	synonyms = strings.NewReplacer(",", " and ", "&", " and ", "a.m.", "am", "p.m.", "pm", "a.m", "am", "p.m", "pm", "o'clock", "",
 		"@", " at ", "hourly", "every hour", "everyday", "every day", "week day", "weekday", "business day", "weekday",
@@ -71,13 +72,13 @@ func (p *phrase) take(pattern *regexp.Regexp) []string {
 // readPhrase accounts for every word, so that none, such as "except", is passed over.
 func readPhrase(text string) (*phrase, error) {
 	p := &phrase{rest: strings.Join(strings.Fields(synonyms.Replace(text)), " ")}
-	if m := p.take(isoDate); m != nil {
+	if m := p.take(isoDate()); m != nil {
 		p.date = &date{max(number(m[1]), 1), time.Month(number(m[2])), number(m[3])}
 	}
-	if m := p.take(numericDate); m != nil {
+	if m := p.take(numericDate()); m != nil {
 		return nil, fmt.Errorf("%q could have the day or the month first; write the date like 2027-03-01 or 1 March", m[0])
 	}
-	if m := p.take(paceWords); m != nil {
+	if m := p.take(paceWords()); m != nil {
 		if p.pace = m[1]; p.pace == "" {
 			p.pace, p.onTheHour = "1 "+m[len(m)-1], m[len(m)-1] == "hour"
 		}
@@ -96,16 +97,16 @@ func readPhrase(text string) (*phrase, error) {
 
 func (p *phrase) readDays() {
 	if p.date == nil {
-		if m := p.take(dayFirst); m != nil {
+		if m := p.take(dayFirst()); m != nil {
 			p.date = &date{number(m[3]), month(m[2]), ordinal(m[1])}
-		} else if m := p.take(monthFirst); m != nil {
+		} else if m := p.take(monthFirst()); m != nil {
 			p.date = &date{number(m[3]), month(m[1]), ordinal(m[2])}
 		}
 	}
-	for m := p.take(ordinalWords); m != nil; m = p.take(ordinalWords) {
+	for m := p.take(ordinalWords()); m != nil; m = p.take(ordinalWords()) {
 		p.monthDays = append(p.monthDays, ordinal(m[1]))
 	}
-	for m := p.take(weekdayWords); m != nil; m = p.take(weekdayWords) {
+	for m := p.take(weekdayWords()); m != nil; m = p.take(weekdayWords()) {
 		from, to := weekday(cmp.Or(m[1], m[2])), weekday(m[2])
 		p.weekdays = append(p.weekdays, weekdayRange(from, to, 1)...)
 		p.every = p.every || m[1] != "" || strings.HasSuffix(m[2], "days")

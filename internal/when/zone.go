@@ -4,20 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // for machines that have none
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var (
-	zoneName   = regexp.MustCompile(`^[A-Za-z][\w+-]*(/[\w+-]+)*$`)
-	zonePrefix = regexp.MustCompile(`(?i)^(?:CRON_)?TZ=(\S*) ?`)
-	zoneSuffix = regexp.MustCompile(`(?i),?(?:^| )(?:in )?\(?(?:(?:CRON_)?TZ=([^\s)]*)|([a-z]+/[a-z][\w+/-]*|utc|gmt))\)?(?: time)?$`)
+	zoneName   = lazy.Regexp(`^[A-Za-z][\w+-]*(/[\w+-]+)*$`)
+	zonePrefix = lazy.Regexp(`(?i)^(?:CRON_)?TZ=(\S*) ?`)
+	zoneSuffix = lazy.Regexp(`(?i),?(?:^| )(?:in )?\(?(?:(?:CRON_)?TZ=([^\s)]*)|([a-z]+/[a-z][\w+/-]*|utc|gmt))\)?(?: time)?$`)
 	// Abbreviations are shared between places, and most hold for only half of the year.
-	zoneShort = regexp.MustCompile(`(?i) \(?([ecmp][sd]?t|[abijkhn][sd]t|[cew]es?t|ae[sd]t|(?:utc|gmt) ?[+-][\d:]+)\)?$`)
-	letters   = regexp.MustCompile(`[a-z]+`)
+	zoneShort = lazy.Regexp(`(?i) \(?([ecmp][sd]?t|[abijkhn][sd]t|[cew]es?t|ae[sd]t|(?:utc|gmt) ?[+-][\d:]+)\)?$`)
+	letters   = lazy.Regexp(`[a-z]+`)
 
 	// zones saves reading a file for each firing. It holds only names that exist.
 	zones sync.Map
@@ -27,7 +28,7 @@ func load(name string) (*time.Location, error) {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
-	if !zoneName.MatchString(name) {
+	if !zoneName().MatchString(name) {
 		return nil, errors.New("not a zone's name")
 	}
 	zone, err := time.LoadLocation(name)
@@ -48,7 +49,7 @@ func LoadZone(name string) (*time.Location, error) {
 }
 
 func capitalize(name string) string {
-	return letters.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string {
+	return letters().ReplaceAllStringFunc(strings.ToLower(name), func(word string) string {
 		switch word {
 		case "us", "utc", "gmt":
 			return strings.ToUpper(word)
@@ -61,17 +62,17 @@ func capitalize(name string) string {
 
 // cutZone takes a zone from either end of text. Without one, it is usual.
 func cutZone(text string, usual *time.Location) (rest string, zone *time.Location, err error) {
-	prefix := zonePrefix.FindStringSubmatch(text)
+	prefix := zonePrefix().FindStringSubmatch(text)
 	if prefix != nil {
 		if zone, err = LoadZone(prefix[1]); err != nil {
 			return "", nil, err
 		}
 		text = text[len(prefix[0]):]
 	}
-	if short := zoneShort.FindStringSubmatch(text); short != nil {
+	if short := zoneShort().FindStringSubmatch(text); short != nil {
 		return "", nil, fmt.Errorf("%q does not say which place's clocks to follow; use a name such as America/New_York, Europe/Berlin or UTC", short[1])
 	}
-	if suffix := zoneSuffix.FindStringSubmatch(text); suffix != nil {
+	if suffix := zoneSuffix().FindStringSubmatch(text); suffix != nil {
 		last, err := LoadZone(suffix[1] + suffix[2])
 		if err != nil {
 			return "", nil, err

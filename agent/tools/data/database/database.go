@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // Statement is SQL and the values of its placeholders.
@@ -47,13 +47,13 @@ var (
 	errSeveral  = errors.New("the query holds more than one statement; send each in a call of its own")
 
 	// blank matches SQL that holds no statement.
-	blank = regexp.MustCompile(`^(?:[\s;]|--[^\n]*(?:\n|$)|/\*(?:[^*]|\*+[^*/])*\*+/)*$`)
+	blank = lazy.Regexp(`^(?:[\s;]|--[^\n]*(?:\n|$)|/\*(?:[^*]|\*+[^*/])*\*+/)*$`)
 )
 
 // Run runs s. The error wraps [tool.ErrCutOff] if s was started and its end was not seen.
 func (a Address) Run(ctx context.Context, s Statement, keep Keep) (affected int64, err error) {
 	switch {
-	case blank.MatchString(s.SQL):
+	case blank().MatchString(s.SQL):
 		return 0, errors.New("the query is empty; give one SQL statement")
 	case strings.ContainsRune(s.SQL, 0):
 		return 0, errors.New("the query holds a NUL character; remove it")

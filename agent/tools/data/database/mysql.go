@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // mysqlConn is what the driver's connections can do. There is no pool to go through.
@@ -75,9 +75,9 @@ func prepareMySQL(ctx context.Context, a Address, s Statement) (session, error) 
 }
 
 var (
-	describes = regexp.MustCompile(`(?i)^\s*(SHOW|DESC|DESCRIBE|EXPLAIN)\s`)
-	namesFile = regexp.MustCompile(`(?i)OUTFILE|DUMPFILE`)
-	ending    = regexp.MustCompile(`;[\s;]*(--[^\n'"]*\s*)*$`)
+	describes = lazy.Regexp(`(?i)^\s*(SHOW|DESC|DESCRIBE|EXPLAIN)\s`)
+	namesFile = lazy.Regexp(`(?i)OUTFILE|DUMPFILE`)
+	ending    = lazy.Regexp(`;[\s;]*(--[^\n'"]*\s*)*$`)
 )
 
 func (c *mysqlSession) prepare(ctx context.Context) (err error) {
@@ -101,8 +101,8 @@ func (c *mysqlSession) prepare(ctx context.Context) (err error) {
 	}
 	// A read-only session still allows INTO OUTFILE, SET GLOBAL and KILL. The server's
 	// own parser rules them out: none of them can be a subquery.
-	if !c.Write && (!describes.MatchString(c.SQL) || namesFile.MatchString(c.SQL)) {
-		_, err := c.conn.PrepareContext(ctx, "SELECT EXISTS ("+ending.ReplaceAllString(c.SQL, "")+"\n)")
+	if !c.Write && (!describes().MatchString(c.SQL) || namesFile().MatchString(c.SQL)) {
+		_, err := c.conn.PrepareContext(ctx, "SELECT EXISTS ("+ending().ReplaceAllString(c.SQL, "")+"\n)")
 		if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
 			return errNotQuery
 		} else if err != nil {

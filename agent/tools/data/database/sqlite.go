@@ -71,7 +71,7 @@ func (c *sqliteSession) prepare(s Statement) error {
 		return errors.New("ATTACH, transactions and pragmas that do more than describe the database are not allowed")
 	case err != nil:
 		return err
-	case !blank.MatchString(s.SQL[len(s.SQL)-trailing:]):
+	case !blank().MatchString(s.SQL[len(s.SQL)-trailing:]):
 		return errSeveral
 	case !s.Write && stmt.ColumnCount() == 0:
 		return errNotQuery

@@ -2,12 +2,12 @@ package sheet
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // notation is a way to write numbers, named by its decimal mark.
@@ -19,8 +19,8 @@ const (
 )
 
 var (
-	groupedPoint = regexp.MustCompile(`^-?[1-9]\d{0,2}((,\d\d)*([,'’\x{a0}\x{202f}]\d{3})+(\.\d+)?|( \d{3})+\.\d+)$`)
-	groupedComma = regexp.MustCompile(`^-?[1-9]\d{0,2}(([.\x{a0}\x{202f}]\d{3})+(,\d+)?|( \d{3})+,\d+)$`)
+	groupedPoint = lazy.Regexp(`^-?[1-9]\d{0,2}((,\d\d)*([,'’\x{a0}\x{202f}]\d{3})+(\.\d+)?|( \d{3})+\.\d+)$`)
+	groupedComma = lazy.Regexp(`^-?[1-9]\d{0,2}(([.\x{a0}\x{202f}]\d{3})+(,\d+)?|( \d{3})+,\d+)$`)
 )
 
 // read spells a number as JSON does, or returns "" if text is not one. A leading zero
@@ -47,7 +47,7 @@ func (n notation) read(text string) string {
 
 // ungroup reads a number that has marks between its thousands.
 func (n notation) ungroup(text string) string {
-	if n == point && !groupedPoint.MatchString(text) || n == comma && !groupedComma.MatchString(text) {
+	if n == point && !groupedPoint().MatchString(text) || n == comma && !groupedComma().MatchString(text) {
 		return ""
 	}
 	return strings.Map(func(c rune) rune {

@@ -7,23 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var (
-	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([[:punct:]\t])"?[,;\t]*[\r\n]`) // as Excel reads it
-	notWestern    = regexp.MustCompile(`[^[:ascii:]]{4}`)
+	separatorLine = lazy.Regexp(`^"?(?i:sep)=([[:punct:]\t])"?[,;\t]*[\r\n]`) // as Excel reads it
+	notWestern    = lazy.Regexp(`[^[:ascii:]]{4}`)
 )
 
 func (r *reading) delimited(out io.Writer, head, extension string) error {
 	g := &grid{reading: r, unit: "line"}
-	if declared := separatorLine.FindStringSubmatch(head); declared != nil {
+	if declared := separatorLine().FindStringSubmatch(head); declared != nil {
 		g.separator, g.skip = declared[1][0], 1
 	} else {
 		g.separator = findSeparator(head, extension)
@@ -37,7 +37,7 @@ func (r *reading) delimited(out io.Writer, head, extension string) error {
 			if !utf8.ValidString(raw) {
 				// Excel's plain "CSV" in the Americas and Western Europe.
 				for i := range cells {
-					if cells[i].Text, _ = charmap.Windows1252.NewDecoder().String(cells[i].Text); notWestern.MatchString(cells[i].Text) {
+					if cells[i].Text, _ = charmap.Windows1252.NewDecoder().String(cells[i].Text); notWestern().MatchString(cells[i].Text) {
 						return fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8 CSV or as xlsx", line)
 					}
 				}

@@ -3,12 +3,12 @@ package sheet
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // format is what a cell's number format says about its meaning.
@@ -28,12 +28,12 @@ type styleSheet struct {
 }
 
 // literals matches what a format code prints as it is, its colours and its locale. It leaves [h].
-var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
+var literals = lazy.Regexp(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
 
 func (s styleSheet) formats() []format {
 	custom := map[int]format{}
 	for _, entry := range s.Codes {
-		code := literals.ReplaceAllString(strings.ToLower(entry.Code), "")
+		code := literals().ReplaceAllString(strings.ToLower(entry.Code), "")
 		f := format{clock: strings.ContainsAny(code, "hs")}
 		f.date = strings.ContainsAny(code, "yd") || !f.clock && strings.Contains(code, "m")
 		if len(entry.Code) > 1 && strings.Trim(entry.Code, "0") == "" {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -145,7 +145,7 @@ func isUnits(cells []table.Cell, below []sampled) bool {
 		if strings.Trim(cell.Text, "-") == "" {
 			continue
 		}
-		if cell.Kind != table.Text || !unitName.MatchString(cell.Text) || slices.Contains(absent, cell.Text) {
+		if cell.Kind != table.Text || !unitName().MatchString(cell.Text) || slices.Contains(absent, cell.Text) {
 			return false
 		}
 		var under []table.Cell
@@ -161,7 +161,7 @@ func isUnits(cells []table.Cell, below []sampled) bool {
 	return true
 }
 
-var unitName = regexp.MustCompile(`^[\[(]?[\pL%°$€£][^\d]{0,12}\d?[\])]?$`)
+var unitName = lazy.Regexp(`^[\[(]?[\pL%°$€£][^\d]{0,12}\d?[\])]?$`)
 
 // headerIndex looks past titles, export details and the names of groups of columns.
 // The header is fuller than all of those, and something more must set it apart from a row of data.
@@ -190,7 +190,7 @@ func headerIndex(rows []sampled) (header int) {
 	return header
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|totale|totaal|sum|summe|gesamt|合計|合计|итого):?$`)
+var totalsLabel = lazy.Regexp(`(?i)^(grand )?(totals?|totale|totaal|sum|summe|gesamt|合計|合计|итого):?$`)
 
 // survey reads every row to settle what each column holds.
 func (g *grid) survey() error {
@@ -216,7 +216,7 @@ func (g *grid) survey() error {
 	if err != nil {
 		return err
 	}
-	if first := slices.IndexFunc(last, isFilled); first >= 0 && totalsLabel.MatchString(last[first].Text) {
+	if first := slices.IndexFunc(last, isFilled); first >= 0 && totalsLabel().MatchString(last[first].Text) {
 		if err := g.checkTotals(lastLine, last); err != nil {
 			return err
 		}

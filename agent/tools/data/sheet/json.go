@@ -6,21 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // maxJSON is the largest JSON file, which is held in memory.
 const maxJSON = 128 << 20
 
 var (
-	looksLikeJSON   = regexp.MustCompile(`^(\[\s*)?\{\s*"`)
-	looksLikeMarkup = regexp.MustCompile(`^<(?i:!doctype|html|\?xml|table)`)
+	looksLikeJSON   = lazy.Regexp(`^(\[\s*)?\{\s*"`)
+	looksLikeMarkup = lazy.Regexp(`^<(?i:!doctype|html|\?xml|table)`)
 )
 
 // json reads a list of objects, an object that holds one such list, or objects one after another.

@@ -66,9 +66,9 @@ func (r *reading) read(out io.Writer) error {
 		return errors.New("it is not an xlsx workbook, so it has no sheets; leave out sheet")
 	case len(start) == 0:
 		return errEmpty
-	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), looksLikeJSON.Match(start):
+	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), looksLikeJSON().Match(start):
 		return r.json(out)
-	case looksLikeMarkup.Match(start):
+	case looksLikeMarkup().Match(start):
 		return errors.New("it is HTML or XML, as a failed download often is; export it as CSV or xlsx")
 	}
 	return r.delimited(out, string(head), extension)

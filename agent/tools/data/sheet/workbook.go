@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/reprise/reprise/agent/table"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // Limits on the unpacked parts of a workbook.
@@ -166,10 +166,10 @@ type richText struct {
 	Runs  []string `xml:"r>t"`
 }
 
-var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+var escapedCharacter = lazy.Regexp(`_x[0-9A-Fa-f]{4}_`)
 
 func (t richText) String() string {
-	return escapedCharacter.ReplaceAllStringFunc(t.Plain+strings.Join(t.Runs, ""), func(escape string) string {
+	return escapedCharacter().ReplaceAllStringFunc(t.Plain+strings.Join(t.Runs, ""), func(escape string) string {
 		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
 		return string(rune(code))
 	})
