@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -120,6 +119,7 @@ func (b *browser) act(ctx context.Context, thread tool.Thread, a action) (page, 
 		return page{}, err
 	}
 
+	lost := b.proxy.lost.Load()
 	b.setActing(true)
 	defer b.setActing(false)
 	var reply struct {
@@ -139,17 +139,14 @@ func (b *browser) act(ctx context.Context, thread tool.Thread, a action) (page, 
 	if err == nil {
 		after, err = b.settled(ctx)
 	}
-	if err == nil && slices.Contains(lostAnswers, after.fault) {
-		err = errors.New(after.failure)
+	if err == nil && b.proxy.lost.Load() > lost {
+		err = errors.New("a request was sent, and no answer came")
 	}
 	if err != nil {
 		return page{}, fmt.Errorf("the %s was %w before its result was seen: %w", a.verb, tool.ErrCutOff, err)
 	}
 	return after, nil
 }
-
-// lostAnswers are Chromium's names for a request that was sent and not answered.
-var lostAnswers = []string{"net::ERR_EMPTY_RESPONSE", "net::ERR_CONNECTION_RESET", "net::ERR_CONNECTION_CLOSED", "net::ERR_TIMED_OUT", "net::ERR_HTTP2_PROTOCOL_ERROR"}
 
 func (b *browser) setActing(acting bool) {
 	b.mu.Lock()

@@ -49,12 +49,16 @@ type browser struct {
 // newBrowser starts nothing.
 func newBrowser(network *confine.Network, stop context.CancelFunc) *browser {
 	b := &browser{stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1)}
-	b.proxy = &proxy{network: network, report: b.note}
+	b.proxy = newProxy(network, b.note)
 	return b
 }
 
 // run lasts as long as the browser.
 func (b *browser) run(ctx context.Context, program, dir string) error {
+	inner, err := newTunnels()
+	if err != nil {
+		return fmt.Errorf("make the key of the browser's proxy: %w", err)
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return fmt.Errorf("start the browser's proxy: %w", err)
@@ -62,10 +66,10 @@ func (b *browser) run(ctx context.Context, program, dir string) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer b.stop()
-	running.Go(func() { b.proxy.serve(ctx, listener) })
+	running.Go(func() { b.proxy.serve(ctx, listener, inner) })
 
 	var unready error
-	err = runChromium(ctx, program, dir, func(in io.Reader, out io.Writer) {
+	err = runChromium(ctx, program, dir, inner.key, func(in io.Reader, out io.Writer) {
 		b.devtools = newDevtools(out)
 		running.Go(func() { b.listen(in, func(m message) { b.event(ctx, m) }) })
 		if unready = b.prepare(ctx, listener.Addr().String()); unready == nil {
@@ -82,7 +86,7 @@ func (b *browser) run(ctx context.Context, program, dir string) error {
 // prepare makes a context like a private window's, which keeps cookies off the disk.
 func (b *browser) prepare(ctx context.Context, proxy string) error {
 	var made struct{ BrowserContextID string }
-	if err := b.call(ctx, "", "Target.createBrowserContext", params{"proxyServer": "socks5://" + proxy, "proxyBypassList": noBypass}, &made); err != nil {
+	if err := b.call(ctx, "", "Target.createBrowserContext", params{"proxyServer": "http://" + proxy, "proxyBypassList": noBypass}, &made); err != nil {
 		return err
 	}
 	b.mu.Lock()

@@ -466,7 +466,7 @@ func TestForms(t *testing.T) {
 	u.fails("open", address(s.URL+"/file"), "http_request")
 	u.fails("open", address(s.URL+"/empty"), "answered 500")
 	u.do("open", address(s.URL))
-	if cutOff := u.fails("click", `{"element":"Drop"}`, "did not load"); !cutOff {
+	if cutOff := u.fails("click", `{"element":"Drop"}`, "no answer came"); !cutOff {
 		t.Error("a post with no answer is not cut off")
 	}
 }

@@ -59,7 +59,7 @@ var onPipe = []string{"/bin/sh", "-c", `exec "$@" 3<&0 4>&1 </dev/null >&2`, "sh
 
 // runChromium runs Chromium with a new profile under dir, while drive talks to it.
 // If it ends with a fault of its own, the error holds its last words.
-func runChromium(ctx context.Context, program, dir string, drive func(in io.Reader, out io.Writer)) error {
+func runChromium(ctx context.Context, program, dir, trustedKey string, drive func(in io.Reader, out io.Writer)) error {
 	profile, remove, err := newProfile(dir)
 	if err != nil {
 		return fmt.Errorf("make the browser's profile: %w", err)
@@ -75,7 +75,7 @@ func runChromium(ctx context.Context, program, dir string, drive func(in io.Read
 		return errors.Join(err, stdin.Close())
 	}
 
-	argv := append(append([]string{}, onPipe...), program, "--user-data-dir="+profile)
+	argv := append(append([]string{}, onPipe...), program, "--user-data-dir="+profile, "--ignore-certificate-errors-spki-list="+trustedKey)
 	if os.Geteuid() == 0 {
 		argv = append(argv, "--no-sandbox") // Chromium has none for root, and will not start without being told so
 	}

@@ -1,9 +1,7 @@
 package browser
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
 	"log/slog"
 	"net/url"
 	"os"
@@ -84,27 +82,13 @@ func TestOnlyAbandonedProfilesAreSwept(t *testing.T) {
 func TestOpeningAHostLiftsOnlyTheNeedToBeListed(t *testing.T) {
 	s := newSite(t)
 	_, to, _ := confine.ParseURL(s.URL)
-	p := &proxy{network: &confine.Network{}}
+	p := newProxy(&confine.Network{}, nil)
 	for _, want := range []string{"not in http.allow", "not a public address"} {
-		if _, err := p.dial(t.Context(), to.String()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := p.dial(t.Context(), "tcp", to.String()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		p.permit(to)
 	}
-}
-
-func FuzzGreet(f *testing.F) {
-	f.Add([]byte("\x05\x01\x00\x05\x01\x00\x03\x06a.test\x01\xbb"))
-	f.Add([]byte("GET / HTTP/1.1\r\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		address, err := greet(struct {
-			io.Reader
-			io.Writer
-		}{bytes.NewReader(data), io.Discard})
-		if end := strings.LastIndex(address, ":"); err == nil && !bytes.Contains(data, []byte(strings.Trim(address[:end], "[]"))) {
-			t.Errorf("%q was not asked for", address)
-		}
-	})
 }
 
 func FuzzSnapshot(f *testing.F) {

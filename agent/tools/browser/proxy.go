@@ -2,32 +2,45 @@ package browser
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/http/httputil"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/reprise/reprise/agent/confine"
+	"github.com/reprise/reprise/agent/tools/web"
 )
 
-const (
-	maxConnections = 256
-	greetTimeout   = 10 * time.Second
-)
+const maxRequests = 256 // at once, websockets included
 
-// proxy is a browser's only way out. It speaks SOCKS5, under which Chromium
-// resolves no name itself, and every kind of request is just a connection.
+// proxy is a browser's only way out, and makes each of its requests for it.
+//
+// Left to itself, Chromium sends any request again if a connection that it has used
+// drops. So it has connections only to the proxy, which never drops one in silence.
 type proxy struct {
 	network *confine.Network
-	// report is told why a connection was not made.
-	report func(string)
+	// report is told why a request got no answer.
+	report         func(string)
+	reads, changes *http.Transport
+	slots          chan struct{}
+	// lost counts the requests that may have changed something, and got no answer.
+	lost atomic.Int64
 
 	mu     sync.Mutex
 	opened []confine.Endpoint
+}
+
+func newProxy(network *confine.Network, report func(string)) *proxy {
+	p := &proxy{network: network, report: report, slots: make(chan struct{}, maxRequests)}
+	p.reads, p.changes = web.Transports(p.dial)
+	return p
 }
 
 // permit lets pages reach an endpoint that a browser_open was approved for.
@@ -39,7 +52,7 @@ func (p *proxy) permit(to confine.Endpoint) {
 	}
 }
 
-func (p *proxy) dial(ctx context.Context, address string) (net.Conn, error) {
+func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	to, err := confine.ParseEndpoint(address)
 	if err != nil {
 		return nil, err
@@ -50,86 +63,88 @@ func (p *proxy) dial(ctx context.Context, address string) (net.Conn, error) {
 	if !opened && !p.network.Lists(to) {
 		return nil, errors.New("it is not in http.allow; browser_open it to ask for approval")
 	}
-	return p.network.DialContext(ctx, "tcp", address)
+	return p.network.DialContext(ctx, network, address)
 }
 
-// serve returns once ctx has ended, and so has every connection.
-func (p *proxy) serve(ctx context.Context, listener net.Listener) {
-	context.AfterFunc(ctx, func() { listener.Close() })
-	var relays sync.WaitGroup
-	defer relays.Wait()
-	slots := make(chan struct{}, maxConnections)
-	for {
-		slots <- struct{}{}
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		relays.Go(func() {
-			p.relay(ctx, conn)
-			<-slots
-		})
+// serve answers Chromium on listener, and within its tunnels, until ctx ends.
+func (p *proxy) serve(ctx context.Context, listener net.Listener, inner *tunnels) {
+	defer p.reads.CloseIdleConnections()
+	server := &http.Server{
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    unlogged(),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodConnect {
+				inner.open(ctx, w)
+			} else {
+				p.forward(w, r)
+			}
+		}),
 	}
+	var serving sync.WaitGroup
+	for _, l := range []net.Listener{listener, inner} {
+		serving.Go(func() { _ = server.Serve(l) }) // if it fails early, pages do not load, and say so
+	}
+	<-ctx.Done()
+	server.Close()
+	serving.Wait()
 }
 
-func (p *proxy) relay(ctx context.Context, browser net.Conn) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { browser.Close() })
-
-	// A connection that cannot be written to fails at its next read.
-	_ = browser.SetReadDeadline(time.Now().Add(greetTimeout))
-	address, err := greet(browser)
-	if err != nil {
+func (p *proxy) forward(w http.ResponseWriter, r *http.Request) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-r.Context().Done():
 		return
 	}
-	_ = browser.SetReadDeadline(time.Time{})
-	server, err := p.dial(ctx, address)
+	target := *r.URL
+	if target.Scheme, target.Host = "http", r.Host; r.TLS != nil {
+		target.Scheme = "https"
+	}
+	transport := p.reads
+	if mayChange(r) {
+		transport = p.changes
+	}
+	var sent atomic.Bool
+	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})
+	w.Header()["Content-Type"] = nil // so that none is guessed
+	relay := httputil.ReverseProxy{
+		Rewrite:   func(request *httputil.ProxyRequest) { request.Out.URL = &target },
+		Transport: transport, FlushInterval: -1, ErrorLog: unlogged(),
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			switch {
+			case ctx.Err() != nil: // the page has given it up
+			case !sent.Load():
+				p.report(fmt.Sprintf("Not reached: %s: %v.", r.Host, err))
+			case mayChange(r):
+				p.lost.Add(1)
+				fallthrough
+			default:
+				p.report(fmt.Sprintf("A request was sent to %s, and no answer came: %v.", r.Host, err))
+			}
+			fail(w)
+		},
+	}
+	relay.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// mayChange includes every navigation, which Chromium marks with this header, since some links act.
+func mayChange(r *http.Request) bool {
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
+	return !reads || r.Header.Get("Upgrade-Insecure-Requests") != ""
+}
+
+// proxyFaults are Chromium's names for what [fail] does, in HTTP/1.1 and HTTP/2.
+var proxyFaults = []string{"net::ERR_RESPONSE_HEADERS_MULTIPLE_CONTENT_LENGTH", "net::ERR_HTTP2_PROTOCOL_ERROR"}
+
+// fail gives the page a network error of a kind at which Chromium does not try again.
+func fail(w http.ResponseWriter) {
+	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		p.report(fmt.Sprintf("Not reached: %s: %v.", address, err))
-		_, _ = browser.Write(socksReply(socksRefused))
-		return
+		panic(http.ErrAbortHandler) // which resets an HTTP/2 stream
 	}
-	context.AfterFunc(ctx, func() { server.Close() })
-	_, _ = browser.Write(socksReply(socksGranted))
-	go func() {
-		defer cancel()
-		_, _ = io.Copy(server, browser)
-	}()
-	_, _ = io.Copy(browser, server)
+	defer conn.Close()
+	_, _ = io.WriteString(conn, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n") // fails if Chromium has gone
 }
 
-// From RFC 1928.
-const (
-	socksVersion = 5
-	socksConnect = 1
-	socksByName  = 3
-	socksGranted = 0
-	socksRefused = 2
-)
-
-func socksReply(code byte) []byte { return []byte{socksVersion, code, 0, 1, 0, 0, 0, 0, 0, 0} }
-
-// greet reads the opening of a connection as Chromium writes it, and returns the host and port asked for.
-func greet(conn io.ReadWriter) (address string, err error) {
-	read := func(n int) []byte {
-		data := make([]byte, n)
-		if err == nil {
-			_, err = io.ReadFull(conn, data)
-		}
-		return data
-	}
-	hello := read(2)
-	if hello[0] != socksVersion {
-		return "", errors.New("not SOCKS5")
-	}
-	if read(int(hello[1])); err == nil {
-		_, err = conn.Write([]byte{socksVersion, 0}) // no authentication
-	}
-	request := read(5)
-	if request[1] != socksConnect || request[3] != socksByName {
-		return "", errors.New("not a request to connect to a name")
-	}
-	host, port := read(int(request[4])), read(2)
-	return net.JoinHostPort(string(host), fmt.Sprint(binary.BigEndian.Uint16(port))), err
-}
+// unlogged is for net/http, whose errors may quote an address that holds a secret.
+func unlogged() *log.Logger { return log.New(io.Discard, "", 0) }

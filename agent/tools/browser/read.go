@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/confine"
@@ -21,7 +22,6 @@ type page struct {
 	Status int    `json:"status"`
 	Text   string `json:"text"`
 
-	fault   string // Chromium's name for why it did not load
 	failure string
 }
 
@@ -75,8 +75,10 @@ func (b *browser) read(ctx context.Context, offset int) (page, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if p.Status = v.tab.status; v.main.UnreachableURL != "" && v.tab.fault != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
-		p.Status, p.fault = 0, v.tab.fault
-		p.failure = fmt.Sprintf("The page did not load (%s).%s", p.fault, notes)
+		p.Status, p.failure = 0, fmt.Sprintf("The page did not load (%s).%s", v.tab.fault, notes)
+		if slices.Contains(proxyFaults, v.tab.fault) { // the notes hold the real cause
+			p.failure = "The page did not load." + notes
+		}
 	}
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -23,24 +24,27 @@ const (
 )
 
 type client struct {
-	network *confine.Network
-	// A transport sends a request again if a reused connection or an HTTP/2 stream
-	// fails, so changes go by one that has neither.
+	network        *confine.Network
 	reads, changes *http.Transport
 }
 
 func newClient(network *confine.Network) *client {
-	return &client{
-		network: network,
-		reads: &http.Transport{
-			DialContext: network.DialContext, MaxResponseHeaderBytes: maxHeaders, TLSHandshakeTimeout: defaultTimeout,
-			ForceAttemptHTTP2: true, MaxIdleConns: 16, IdleConnTimeout: 30 * time.Second,
-		},
-		changes: &http.Transport{
-			DialContext: network.DialContext, MaxResponseHeaderBytes: maxHeaders, TLSHandshakeTimeout: defaultTimeout,
-			DisableKeepAlives: true,
-		},
+	reads, changes := Transports(network.DialContext)
+	return &client{network, reads, changes}
+}
+
+// Transports returns one for reads and one for changes. A transport sends a request
+// again if a reused connection or an HTTP/2 stream fails, so the second has neither.
+func Transports(dial func(ctx context.Context, network, address string) (net.Conn, error)) (reads, changes *http.Transport) {
+	reads = &http.Transport{
+		DialContext: dial, MaxResponseHeaderBytes: maxHeaders, TLSHandshakeTimeout: defaultTimeout,
+		ForceAttemptHTTP2: true, MaxIdleConns: 16, IdleConnTimeout: 30 * time.Second,
 	}
+	changes = &http.Transport{
+		DialContext: dial, MaxResponseHeaderBytes: maxHeaders, TLSHandshakeTimeout: defaultTimeout,
+		DisableKeepAlives: true,
+	}
+	return reads, changes
 }
 
 func (c *client) run(ctx context.Context, call tool.Call) (tool.Outcome, error) {
