@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -73,7 +74,7 @@ func (r *Request) listWaiting(ctx context.Context, typed record.Code) (Effect, e
 	open, err := r.Lease.OpenCheckpoints(ctx, r.Lease.Conversation().ID)
 	text := "Give the code on the card."
 	if typed != "" {
-		text = "No card in this channel has the code " + code(typed) + "."
+		text = "No card in this channel has the code " + view.Span(typed) + "."
 	}
 	if len(open) == 0 {
 		return r.reply(text+" Nothing waits in this thread.", ""), err
@@ -127,11 +128,11 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 		case c.TwoPerson && c.Involves(r.Event.Author):
 			return r.refuse(c.ID, "This needs an approver who neither asked for it nor wrote it, so nothing has changed."), nil
 		case c.TwoPerson && r.Event.Forgeable:
-			return r.refuse(c.ID, "That was not encrypted by a device of yours, so the homeserver could have forged it. Type "+code("!approve "+c.Code)+"."), nil
+			return r.refuse(c.ID, "That was not encrypted by a device of yours, so the homeserver could have forged it. Type "+view.Span("!approve "+c.Code)+"."), nil
 		case choice[string](rest) == "remember" || choice[string](rest) == "and remember":
 			return r.remember(c), nil
 		case rest != "": // "but only on staging" would be lost
-			return r.reply("An approval covers exactly what the card shows, so send "+code("!approve "+c.Code)+" with nothing after it.", ""), nil
+			return r.reply("An approval covers exactly what the card shows, so send "+view.Span("!approve "+c.Code)+" with nothing after it.", ""), nil
 		case c.Kind == record.AskSignature && r.Lease.Conversation().HidePlans:
 			return r.reply("Plan cards are hidden here. `!show plan on` shows what you would sign.", ""), nil
 		case c.Kind == record.AskSignature:

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/replay"
 	"github.com/reprise/reprise/bot/library"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
@@ -69,9 +70,9 @@ func (r *Request) find(ctx context.Context, word string) (library.Found, error) 
 	for _, row := range listed[1:] {
 		names = append(names, row[0])
 	}
-	text := code(word) + " is neither a plan of this channel (`!plans` lists them) nor a file that I can read."
+	text := view.Span(word) + " is neither a plan of this channel (`!plans` lists them) nor a file that I can read."
 	if near, ok := suggest.Nearest(word, names); ok {
-		text += " Did you mean " + code(near) + "?"
+		text += " Did you mean " + view.Span(near) + "?"
 	}
 	return library.Found{}, mistake(text, unread)
 }

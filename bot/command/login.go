@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -32,7 +33,7 @@ func (r *Request) login(ctx context.Context, text string) (Effect, error) {
 		if err := r.Logins.Finish(ctx, server, address); err != nil {
 			return nil, mistake("The server is not authorised:", err)
 		}
-		return Then(r.reply(code(server)+" is authorised.", ""), func(tx *storage.Tx) error {
+		return Then(r.reply(view.Span(server)+" is authorised.", ""), func(tx *storage.Tx) error {
 			return tx.Audit(record.Entry{Kind: record.EntrySecret, By: r.Event.Author, Reason: "Authorised the MCP server " + server + "."})
 		}), nil
 	}
@@ -42,7 +43,7 @@ func (r *Request) login(ctx context.Context, text string) (Effect, error) {
 	}
 	return func(tx *storage.Tx) error {
 		tx.Show(record.Card{ID: record.NewID[record.CardID](), Kind: record.CardNotice, Urgent: true, Away: record.Away{Person: r.Event.Author}, Notice: record.Notice{
-			Markdown: "Open this link. If your browser then goes to an address that does not load, send that here, after " + code("!login "+server) + ".", Detail: link,
+			Markdown: "Open this link. If your browser then goes to an address that does not load, send that here, after " + view.Span("!login "+server) + ".", Detail: link,
 		}})
 		r.tell(tx, "I have sent you the link privately.", "")
 		return tx.Audit(record.Entry{Kind: record.EntrySecret, By: r.Event.Author, Reason: "Began a login to the MCP server " + server + "."})

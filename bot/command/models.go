@@ -13,6 +13,7 @@ import (
 
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/turn"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -29,7 +30,7 @@ func (r *Request) modelNamed(word string) (string, error) {
 	if len(names) == 0 {
 		return "", mistake(turn.NoModel, nil)
 	}
-	return "", mistake("There is no model "+code(word)+". The config has: "+code(strings.Join(names, ", "))+".", nil)
+	return "", mistake("There is no model "+view.Span(word)+". The config has: "+view.Span(strings.Join(names, ", "))+".", nil)
 }
 
 func (r *Request) model(_ context.Context, text string) (Effect, error) {
@@ -38,10 +39,10 @@ func (r *Request) model(_ context.Context, text string) (Effect, error) {
 		for _, name := range slices.Sorted(maps.Keys(r.Turns.Models)) {
 			rows = append(rows, []string{name, r.Turns.Models[name].Name, r.Turns.Models[name].Fallback})
 		}
-		return r.present(record.Notice{Markdown: "This conversation uses " + code(cmp.Or(r.Lease.Conversation().Model, turn.Default)) + ".", Table: rows}), nil
+		return r.present(record.Notice{Markdown: "This conversation uses " + view.Span(cmp.Or(r.Lease.Conversation().Model, turn.Default)) + ".", Table: rows}), nil
 	}
 	name, err := r.modelNamed(text)
-	return r.set(func(c *record.Conversation) { c.Model = name }, "Model "+code(name)+"."), err
+	return r.set(func(c *record.Conversation) { c.Model = name }, "Model "+view.Span(name)+"."), err
 }
 
 // set changes a setting of the conversation, and says so.
@@ -100,7 +101,7 @@ func (r *Request) pickAnswer(ctx context.Context, tag string) (Effect, error) {
 		for _, m := range messages {
 			err = cmp.Or(err, tx.Say("", m))
 		}
-		announce(tx, "The answer of "+code(aside.Model)+" has joined the conversation.")
+		announce(tx, "The answer of "+view.Span(aside.Model)+" has joined the conversation.")
 		return err
 	}, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/vault"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -98,12 +99,12 @@ func (r *Request) offboard(ctx context.Context, text string) (Effect, error) {
 	}
 	if !confirmed {
 		return r.present(record.Notice{
-			Markdown: "Offboarding " + code(r.name(ctx, person)) + " would do this. Nothing has changed yet.", Table: rows,
+			Markdown: "Offboarding " + view.Span(r.name(ctx, person)) + " would do this. Nothing has changed yet.", Table: rows,
 			Actions: []record.Action{{Label: "Offboard", Command: "offboard", Text: strings.TrimSuffix(person.Local()+" to "+heir.Local(), " to ") + " confirm"}},
 		}), nil
 	}
 	return Then(r.revoke(h, person, heir), r.present(record.Notice{
-		Markdown: "Offboarded " + code(r.name(ctx, person)) + ". Take them out of the config's lists too, and change the secrets that they knew.", Table: rows,
+		Markdown: "Offboarded " + view.Span(r.name(ctx, person)) + ". Take them out of the config's lists too, and change the secrets that they knew.", Table: rows,
 	})), nil
 }
 

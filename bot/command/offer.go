@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/bot/library"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -167,7 +168,7 @@ func (r *Request) inputs(ctx context.Context, text string) (Effect, error) {
 	}
 	words, err := fields(rest)
 	if err != nil || len(words)+len(r.form()) == 0 {
-		return nil, mistake("Give the new values, and close every quote: "+code("!inputs "+typed+" name=value")+". They are now:", errors.New(string(at.Offer.Inputs)))
+		return nil, mistake("Give the new values, and close every quote: "+view.Span("!inputs "+typed+" name=value")+". They are now:", errors.New(string(at.Offer.Inputs)))
 	}
 	return r.offerAgain(ctx, at, words)
 }
@@ -192,7 +193,7 @@ func (r *Request) edit(ctx context.Context, text string) (Effect, error) {
 		}
 	case source == "":
 		file, err := r.sendPlan(o.Found)
-		return Then(r.reply("Edit this, and send it with "+code("!edit "+typed)+", as a file or in a code block. Or just ask me for the change.", ""), file), err
+		return Then(r.reply("Edit this, and send it with "+view.Span("!edit "+typed)+", as a file or in a code block. Or just ask me for the change.", ""), file), err
 	default:
 		o.Source = []byte(source)
 	}

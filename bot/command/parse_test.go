@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 )
 
 func TestParse(t *testing.T) {
@@ -78,7 +79,7 @@ func FuzzParse(f *testing.F) {
 		if again, ok := Parse(i.String(), true); !ok || again.String() != i.String() {
 			t.Errorf("%q is %q, which reads back as %q", text, i, again)
 		}
-		if span := code(i.Text); strings.Count(span, "`") != 2 || strings.Contains(span, "\n") {
+		if span := view.Span(i.Text); strings.Count(span, "`") != 2 || strings.Contains(span, "\n") {
 			t.Errorf("%q breaks out of %q", i.Text, span)
 		}
 		words, _ := fields(i.Text)

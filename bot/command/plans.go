@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/agent/distill"
 	"github.com/reprise/reprise/bot/library"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -38,9 +39,9 @@ func (r *Request) plans(ctx context.Context, text string) (Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	heading := code(text)
+	heading := view.Span(text)
 	if found.Stored != nil {
-		heading = "**Plan** " + code(found.Title()) + " · " + code(found.Stored.Digest.Short())
+		heading = "**Plan** " + view.Span(found.Title()) + " · " + view.Span(found.Stored.Digest.Short())
 	}
 	return r.present(record.Notice{Markdown: heading, Detail: string(found.Source), Language: "yaml"}), nil
 }
@@ -100,7 +101,7 @@ func (r *Request) keep(ctx context.Context, word string, owner record.ChannelID)
 			where = "for every channel"
 		}
 		r.open(tx)
-		announce(tx, fmt.Sprintf("Saved %s v%d %s. %s replays it.", code(saved.Name), saved.Version, where, code("!run "+saved.Name)))
+		announce(tx, fmt.Sprintf("Saved %s v%d %s. %s replays it.", view.Span(saved.Name), saved.Version, where, view.Span("!run "+saved.Name)))
 		return err
 	}, nil
 }
@@ -110,10 +111,10 @@ func (r *Request) remove(owner record.ChannelID, name string) Effect {
 		name = strings.Trim(strings.ReplaceAll(name, "\x00", ""), wrapping)
 		err := tx.RemovePlan(owner, name, r.Event.Author)
 		if errors.Is(err, storage.ErrNotFound) {
-			return r.reply("No plan "+code(name)+" is kept there. `!plans` lists them.", "")(tx)
+			return r.reply("No plan "+view.Span(name)+" is kept there. `!plans` lists them.", "")(tx)
 		}
 		r.open(tx)
-		announce(tx, "Removed "+code(name)+". Its versions stay with their runs.")
+		announce(tx, "Removed "+view.Span(name)+". Its versions stay with their runs.")
 		return err
 	}
 }
@@ -130,9 +131,9 @@ func (r *Request) diff(ctx context.Context, text string) (Effect, error) {
 	}
 	title, diff, err := r.Library.Diff(ctx, r.Event.Channel, name, words[1:max(len(words)-1, 1)])
 	if errors.Is(err, storage.ErrNotFound) {
-		return nil, mistake("This channel has no such versions of "+code(name)+". Write them as in `!diff NAME v1 v2`.", nil)
+		return nil, mistake("This channel has no such versions of "+view.Span(name)+". Write them as in `!diff NAME v1 v2`.", nil)
 	}
-	return r.present(record.Notice{Markdown: "From " + code(title) + ":", Detail: diff, Language: "diff"}), err
+	return r.present(record.Notice{Markdown: "From " + view.Span(title) + ":", Detail: diff, Language: "diff"}), err
 }
 
 func (r *Request) export(ctx context.Context, text string) (Effect, error) {

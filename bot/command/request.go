@@ -151,18 +151,14 @@ func (r *Request) needs(role record.Role, act string) string {
 	switch {
 	case len(r.Roles.Approvers(r.Event.Channel)) == 0:
 		return fmt.Sprintf("Nobody can %s, because no admin or approver is set. Your id is %s. To become an admin, set %s and restart Reprise.",
-			act, r.id(), code("REPRISE_ADMINS="+r.Event.Author.Local()))
+			act, r.id(), view.Span("REPRISE_ADMINS="+r.Event.Author.Local()))
 	case role == record.Admin:
 		return fmt.Sprintf("Only an admin can %s, so nothing has changed. Your id is %s.", act, r.id())
 	}
 	return fmt.Sprintf("Only an approver can %s, so nothing has changed. An admin can add your id, %s, to `approvers` in reprise.yaml.", act, r.id())
 }
 
-func (r *Request) id() string { return code(r.Event.Author.Local()) }
-
-func code[S ~string](text S) string {
-	return view.Span(text)
-}
+func (r *Request) id() string { return view.Span(r.Event.Author.Local()) }
 
 // Then does the effects in order.
 func Then(effects ...Effect) Effect {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/bot/schedule"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -41,7 +42,7 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 		return r.refuse("", r.needs(record.Approver, verb+" someone else's "+s.Noun())), nil
 	case verb == "resume":
 		if why, err := r.Schedules.Obstacle(ctx, s); err != nil || why != "" {
-			return nil, cmp.Or(err, mistake("It could not run, so it stays as it is. Mend this, or have it signed afresh with "+code("!schedules update "+s.Code)+":", errors.New(why)))
+			return nil, cmp.Or(err, mistake("It could not run, so it stays as it is. Mend this, or have it signed afresh with "+view.Span("!schedules update "+s.Code)+":", errors.New(why)))
 		}
 	}
 	return r.actOn(s, verb), nil
@@ -63,7 +64,7 @@ func (r *Request) actOn(s record.Schedule, verb string) Effect {
 		}
 		s := held
 		said, err := r.manage(tx, &s, verb)
-		announce(tx, fmt.Sprintf("The %s %s of %s %s", s.Noun(), code(s.Code), code(s.Title), said))
+		announce(tx, fmt.Sprintf("The %s %s of %s %s", s.Noun(), view.Span(s.Code), view.Span(s.Title), said))
 		if verb == "delete" {
 			return cmp.Or(err, tx.DeleteSchedule(s.ID))
 		}
@@ -76,7 +77,7 @@ func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (strin
 	by := r.Event.Author
 	switch {
 	case verb == "pause":
-		return "is paused. " + code("!schedules resume "+s.Code) + " undoes that.", schedule.Pause(tx, s, by, cmp.Or(s.Paused, "Paused by "+cmp.Or(r.Name, by.Local())+"."))
+		return "is paused. " + view.Span("!schedules resume "+s.Code) + " undoes that.", schedule.Pause(tx, s, by, cmp.Or(s.Paused, "Paused by "+cmp.Or(r.Name, by.Local())+"."))
 	case verb == "delete":
 		said := "deleted." + schedule.Abandoned(*s)
 		return "is " + said, schedule.Change(tx, *s, by, said)
@@ -84,7 +85,7 @@ func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (strin
 		return "is not paused." + nextRun(*s), nil
 	case verb == "resume":
 		if s.Next = s.When.Next(tx.Now()); s.Next.IsZero() && s.Trigger == nil {
-			return "has no time left to run at. " + code("!schedules run "+s.Code) + " runs it now.", nil
+			return "has no time left to run at. " + view.Span("!schedules run "+s.Code) + " runs it now.", nil
 		}
 		s.Paused, s.Failures = "", 0
 		return "is on again." + nextRun(*s), schedule.Change(tx, *s, by, "resumed.")

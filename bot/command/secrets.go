@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -120,12 +121,12 @@ func (r *Request) keepSecret(ctx context.Context, s vault.Secret, requester reco
 	}
 	usable, err := r.Gate.Vault.Usable(ctx, r.user())
 	if slices.ContainsFunc(usable, func(old vault.Secret) bool { return old.Holder == s.Holder && old.Label == s.Label && !r.controls(old) }) {
-		return nil, mistake("The channel's "+code(s.Label)+" is someone else's, and only they or an approver can replace it. Choose another label.", nil)
+		return nil, mistake("The channel's "+view.Span(s.Label)+" is someone else's, and only they or an approver can replace it. Choose another label.", nil)
 	}
 	store := func(tx *storage.Tx) error {
 		return cmp.Or(r.Gate.Vault.Store(tx, s), r.Gate.Vault.Unshadow(tx, vault.User{ID: requester, In: r.Lease.Conversation()}, s))
 	}
-	return Then(store, r.reply("Saved "+code(s.Label)+" in the vault, for "+whose+".", "")), err
+	return Then(store, r.reply("Saved "+view.Span(s.Label)+" in the vault, for "+whose+".", "")), err
 }
 
 func (r *Request) user() vault.User {
@@ -156,7 +157,7 @@ func (r *Request) secrets(ctx context.Context, text string) (Effect, error) {
 		// One value may have been saved in several places.
 		named = slices.DeleteFunc(named, func(s vault.Secret) bool { return !r.controls(s) || s.Value != named[0].Value })
 		return func(tx *storage.Tx) error {
-			r.tell(tx, "Deleted "+code(named[0].Label)+".", "")
+			r.tell(tx, "Deleted "+view.Span(named[0].Label)+".", "")
 			for _, s := range named {
 				err = cmp.Or(err, r.Gate.Vault.Delete(tx, s, r.Event.Author))
 			}

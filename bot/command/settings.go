@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/task"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -51,7 +52,7 @@ func (r *Request) mode(_ context.Context, text string) (Effect, error) {
 	case text == "":
 		return r.showSettings, nil
 	case !ok:
-		return r.reply("There is no mode "+code(text)+suggest.Hint(mode, record.Modes())+". Choose `chat`, `plan` or `execute`.", ""), nil
+		return r.reply("There is no mode "+view.Span(text)+suggest.Hint(mode, record.Modes())+". Choose `chat`, `plan` or `execute`.", ""), nil
 	}
 	return Then(r.setMode(mode), r.confirm(fmt.Sprintf("Mode `%s`: %s", mode, meaning))), nil
 }
@@ -83,7 +84,7 @@ func (r *Request) level(_ context.Context, text string) (Effect, error) {
 	case text == "":
 		return r.showSettings, nil
 	case !ok:
-		return r.reply("There is no level "+code(text)+suggest.Hint(level, record.Levels())+". Choose `manual`, `edit`, `auto` or `bypass`.", ""), nil
+		return r.reply("There is no level "+view.Span(text)+suggest.Hint(level, record.Levels())+". Choose `manual`, `edit`, `auto` or `bypass`.", ""), nil
 	case level.Exceeds(ceiling):
 		return r.refuse("", fmt.Sprintf("This channel's `max_level` is `%s`, so nothing has changed. An admin can raise it in reprise.yaml.", ceiling)), nil
 	case level.Exceeds(current) && r.Standing.Role < needed:

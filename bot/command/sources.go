@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -40,7 +41,7 @@ func (r *Request) skills(_ context.Context, text string) (_ Effect, err error) {
 			return nil, mistake("Nothing has changed. Write it as in `!skills -* +triage`.", err)
 		}
 	}
-	return r.set(func(c *record.Conversation) { c.Skills = chosen }, "Skills: "+code(cmp.Or(strings.Join(chosen, " "), "all"))+"."), nil
+	return r.set(func(c *record.Conversation) { c.Skills = chosen }, "Skills: "+view.Span(cmp.Or(strings.Join(chosen, " "), "all"))+"."), nil
 }
 
 func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
@@ -57,7 +58,7 @@ func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
 		if errors.Is(err, storage.ErrNotFound) {
 			return nil, mistake("This channel has no such upload. `!knowledge` lists them.", nil)
 		}
-		return r.set(func(*record.Conversation) {}, "Removed "+code(name)+" from the channel's knowledge."), err
+		return r.set(func(*record.Conversation) {}, "Removed "+view.Span(name)+" from the channel's knowledge."), err
 	case len(r.Files) == 0:
 		return nil, mistake("Attach the files to the message: Markdown, text, HTML or PDF.", nil)
 	}
@@ -67,8 +68,8 @@ func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
 		if err == nil {
 			passages, err = r.Knowledge.Add(ctx, r.Event.Channel, file.Name, file.Data)
 		}
-		if lines = append(lines, fmt.Sprintf("Added %s to the channel's knowledge: %d passages.", code(file.Name), passages)); err != nil {
-			lines[len(lines)-1] = code(file.Name) + " was not added: " + code(err.Error())
+		if lines = append(lines, fmt.Sprintf("Added %s to the channel's knowledge: %d passages.", view.Span(file.Name), passages)); err != nil {
+			lines[len(lines)-1] = view.Span(file.Name) + " was not added: " + view.Span(err.Error())
 		}
 	}
 	return r.set(func(*record.Conversation) {}, strings.Join(lines, "\n")), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/agent/audit"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -32,7 +33,7 @@ func (c *Commands) Status(ctx context.Context, user record.UserID, channel recor
 		notices = append(notices, record.Notice{Markdown: title, Table: rows[:min(len(rows), listed+1)]})
 	}
 	if role, err := c.Roles.Role(ctx, channel, user); err != nil || role < record.Member {
-		return []record.Notice{{Markdown: "Only members can use me. An admin can add your id, " + code(user.Local()) + ", to `members` in reprise.yaml."}}, err
+		return []record.Notice{{Markdown: "Only members can use me. An admin can add your id, " + view.Span(user.Local()) + ", to `members` in reprise.yaml."}}, err
 	}
 	waits, err := c.waitingFor(ctx, user, channel, private)
 	if err != nil {

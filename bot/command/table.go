@@ -11,16 +11,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise/reprise/bot/schedule"
-
-	"github.com/reprise/reprise/agent/knowledge"
-	"github.com/reprise/reprise/agent/turn"
-
 	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/gate"
+	"github.com/reprise/reprise/agent/knowledge"
+	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/library"
 	"github.com/reprise/reprise/bot/roles"
+	"github.com/reprise/reprise/bot/schedule"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
@@ -137,9 +135,9 @@ func (r *Request) Do(ctx context.Context, i chat.Invocation) (Effect, error) {
 	if !ok {
 		hint := ""
 		if name, ok := suggest.Nearest(strings.ToLower(i.Command), names()); ok {
-			hint = " Did you mean " + code("!"+name) + "?"
+			hint = " Did you mean " + view.Span("!"+name) + "?"
 		}
-		return r.reply("There is no command "+code("!"+i.Command)+"."+hint+" `!help` lists them.", ""), nil
+		return r.reply("There is no command "+view.Span("!"+i.Command)+"."+hint+" `!help` lists them.", ""), nil
 	}
 	if r.From.Channel != "" && c.target != aDecision {
 		return r.reply("Use that in the card's own thread.", ""), nil
@@ -154,7 +152,7 @@ func (r *Request) help(context.Context, string) (Effect, error) {
 	var text strings.Builder
 	text.WriteString("Explore a problem with me, review the plan that I write, and replay it with no model. Mention me or send a DM.\n\n")
 	for _, c := range table() {
-		fmt.Fprintf(&text, "- %s: %s\n", code(strings.TrimSpace("!"+c.name+" "+c.args)), c.help)
+		fmt.Fprintf(&text, "- %s: %s\n", view.Span(strings.TrimSpace("!"+c.name+" "+c.args)), c.help)
 	}
 	return func(tx *storage.Tx) error {
 		r.tell(tx, text.String()+"\n"+settings(tx.Conversation()), "")

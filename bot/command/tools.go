@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -105,7 +106,7 @@ func (r *Request) choose(chosen record.Selection) (Effect, error) {
 func describeSelection(s record.Selection) (text string) {
 	for _, mode := range record.Modes() {
 		if len(s[mode]) > 0 {
-			text += ", with " + code(string(mode)+" "+strings.Join(s[mode], " "))
+			text += ", with " + view.Span(string(mode)+" "+strings.Join(s[mode], " "))
 		}
 	}
 	return text

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -104,7 +105,7 @@ func (r *Request) source(ctx context.Context, t *record.Trigger, word string) er
 		return mistake("No bot has posted in this thread. Reply to one of its alerts with this command.", nil)
 	default:
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(hooks)), ", "), "none; an admin adds them under webhooks in reprise.yaml")
-		return mistake(code(word)+" is neither a bot nor a webhook. "+triggerUsage, errors.New("The webhooks open to you here: "+known))
+		return mistake(view.Span(word)+" is neither a bot nor a webhook. "+triggerUsage, errors.New("The webhooks open to you here: "+known))
 	}
 	return nil
 }

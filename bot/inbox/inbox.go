@@ -8,11 +8,10 @@ import (
 	"maps"
 	"time"
 
-	"github.com/reprise/reprise/bot/schedule"
-
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/bot/schedule"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )

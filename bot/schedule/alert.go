@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
@@ -105,7 +106,7 @@ func (r *Runner) Alert(ctx context.Context, lease *storage.Lease, h Heard) (Effe
 		}
 		cooled, err := tx.Cooled(record.DigestOf(fmt.Appendln(nil, s.ID, act.name)), s.Trigger.Cooldown)
 		if err != nil || !cooled {
-			return cmp.Or(err, post(tx, about(*s, "did the same less than "+view.Length(s.Trigger.Cooldown)+" ago, so nothing more has run", "")))
+			return cmp.Or(err, post(tx, about(*s, "did the same less than "+plan.Spell(s.Trigger.Cooldown)+" ago, so nothing more has run", "")))
 		}
 		return act.do(tx)
 	}), err

@@ -2,34 +2,17 @@ package view
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/bot/chat"
-	"github.com/reprise/reprise/bot/chat/layout"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
-
-// How much of a run's result is compared line by line with the next.
-const (
-	resultLength = 32 << 10
-	resultRows   = 500
-)
-
-// Span makes a Markdown code span that text cannot break out of.
-func Span[S ~string](text S) string {
-	return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "`", "'")), " "))
-}
-
-// Length spells a span of time as plans do.
-func Length(d time.Duration) string { return plan.Spell(d) }
 
 // Skipped says which occurrences did not run.
 func Skipped(t record.Terms, m record.Missed) string {
@@ -91,7 +74,7 @@ func conditions(t record.Terms) (items []chat.Item) {
 			say(true, "The alert gives ", name+" = $."+trigger.Mapping[name])
 		}
 		say(trigger.Brief != "", "The model is told: ", trigger.Brief)
-		say(true, "Does the same thing at most once in "+Length(trigger.Cooldown), "")
+		say(true, "Does the same thing at most once in "+plan.Spell(trigger.Cooldown), "")
 		return items
 	}
 	for _, at := range t.First {
@@ -107,7 +90,7 @@ func conditions(t record.Terms) (items []chat.Item) {
 		overlap = "waits"
 	}
 	say(!t.When.Once(), "A run "+overlap+" if the one before has not ended", "")
-	say(true, "After downtime, starts up to "+Length(t.Grace)+" late", "")
+	say(true, "After downtime, starts up to "+plan.Spell(t.Grace)+" late", "")
 	return items
 }
 
@@ -196,37 +179,4 @@ func (s scene) picture(ctx context.Context, card record.Card) (chat.Card, error)
 		}
 	}
 	return s.file(card.File), nil
-}
-
-// Result is what a run found: its report, or else the outputs of the last step that gave any.
-func (v View) Result(ctx context.Context, c record.Conversation, t record.Task) (record.Result, error) {
-	s := v.scene(c)
-	var blocks []chat.Block
-	var unseen []byte // what the text may leave out
-	if report := t.Run.Report; report != nil {
-		for _, piece := range s.report(report, resultRows) {
-			if piece.block != nil {
-				blocks = append(blocks, piece.block)
-			}
-		}
-		unseen, _ = json.Marshal(report) // it has been stored
-	} else {
-		p, err := s.records.Progress(ctx, t)
-		if err != nil {
-			return record.Result{}, err
-		}
-		for i := p.Plan.Main - 1; i >= 0 && len(blocks)+len(unseen) == 0; i-- {
-			for _, call := range p.Steps[i] {
-				output, err := s.output(ctx, call, resultLength, resultRows)
-				if err != nil {
-					return record.Result{}, err
-				}
-				if blocks, unseen = append(blocks, output...), append(unseen, call.Artifact...); len(layout.Plain(output)) > outputLength {
-					unseen = append(unseen, call.Output...)
-				}
-			}
-		}
-	}
-	text := layout.Plain(blocks)
-	return record.Result{Digest: record.DigestOf(append(unseen, text...)), Text: strings.ToValidUTF8(text[:min(len(text), resultLength)], "")}, nil
 }

@@ -13,6 +13,11 @@ import (
 
 const summaryLength = 150
 
+// Span makes a Markdown code span that text cannot break out of.
+func Span[S ~string](text S) string {
+	return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "`", "'")), " "))
+}
+
 func plain(text string) chat.Text { return styled(0, text) }
 
 func styled(style chat.Style, text string) chat.Text {
