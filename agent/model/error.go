@@ -34,6 +34,8 @@ const (
 // Error is a round that failed.
 type Error struct {
 	Kind Kind
+	// Outage is set if waiting may mend the fault. It is the message without its next step.
+	Outage string
 
 	message string
 	retries int           // how many are worth making
@@ -48,19 +50,24 @@ func (e *Error) Error() string { return e.message }
 func (c *Client) explain(err error) error {
 	r, refused := errors.AsType[*refusal](err)
 	if !refused {
-		d := c.diagnose(err)
-		return &Error{Kind: d.kind, message: d.cause + ". " + d.next, retries: d.retries}
+		return c.diagnose(err).failure("", 0)
 	}
-	d := r.diagnose()
-	message := d.cause
+	d, said := r.diagnose(), ""
 	if r.status > http.StatusOK {
-		message += fmt.Sprintf(" (HTTP %d)", r.status)
+		d.cause += fmt.Sprintf(" (HTTP %d)", r.status)
 	}
-	message += ". " + d.next
 	if quote := c.quote(r.text); quote != "" {
-		message += " It said: " + quote
+		said = " It said: " + quote
 	}
-	return &Error{Kind: d.kind, message: message, retries: d.retries, wait: r.wait}
+	return d.failure(said, r.wait)
+}
+
+func (d diagnosis) failure(said string, wait time.Duration) *Error {
+	e := &Error{Kind: d.kind, message: d.cause + ". " + d.next + said, retries: d.retries, wait: wait}
+	if d.retries > 0 && (d.kind == KindUnavailable || d.kind == KindRateLimit) {
+		e.Outage = d.cause + "." + said
+	}
+	return e
 }
 
 // diagnose names a failure that the provider did not report itself.

@@ -42,6 +42,8 @@ type Image struct {
 type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage
+	// Bare leaves out of the schema its descriptions, and that a value may be null.
+	Bare bool
 }
 
 // Call is a whole tool call. Its ID is never empty.

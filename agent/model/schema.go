@@ -16,11 +16,11 @@ const maxSchemaDepth = 64
 // portableSchema rewrites a tool's schema so that providers accept it. The result may
 // allow more than the original, against which arguments are still checked. Properties
 // keep their order, because a model writes arguments in the order that it reads them.
-func portableSchema(schema json.RawMessage, gemini bool) (json.RawMessage, error) {
+func portableSchema(schema json.RawMessage, style schemaStyle) (json.RawMessage, error) {
 	if len(schema) > 0 && !json.Valid(schema) {
 		return nil, errors.New("its schema is not JSON")
 	}
-	w := schemaWriter{gemini: gemini}
+	w := schemaWriter{schemaStyle: style}
 	root := gjson.ParseBytes(schema)
 	fields := []string{`"type":"object"`, `"properties":` + w.named(rootProperties(root), 1)}
 	for _, m := range members(root) {
@@ -72,7 +72,12 @@ func rootProperties(root gjson.Result) []member {
 	return properties
 }
 
-type schemaWriter struct{ gemini, tooDeep bool }
+type schemaStyle struct{ gemini, bare bool }
+
+type schemaWriter struct {
+	schemaStyle
+	tooDeep bool
+}
 
 // schema rewrites a schema or a list of them.
 func (w *schemaWriter) schema(s gjson.Result, depth int) string {
@@ -115,13 +120,26 @@ func (w *schemaWriter) appendKeyword(fields []string, m member, depth int) []str
 		if w.gemini {
 			return fields
 		}
+	case "description":
+		if w.bare {
+			return fields
+		}
+	case "type":
+		if types := m.value.Array(); w.bare && len(types) == 2 && types[0].Str == "null" {
+			value = types[1].Raw
+		}
 	case "const":
 		key, value = `"enum"`, "["+value+"]"
 	case "properties", "patternProperties", "$defs", "definitions":
 		value = w.named(members(m.value), depth+1)
 	case "items", "prefixItems", "anyOf", "oneOf", "allOf":
 		value = w.schema(m.value, depth+1)
-	case "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else":
+	case "additionalProperties":
+		if m.value.Type == gjson.False { // models seldom invent an argument, and are told when they do
+			return fields
+		}
+		fallthrough
+	case "propertyNames", "contains", "not", "if", "then", "else":
 		if m.value.IsObject() {
 			value = w.schema(m.value, depth+1)
 		}

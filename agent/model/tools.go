@@ -29,7 +29,7 @@ func (c *Client) tools(tools []Tool) ([]openai.Tool, error) {
 	}
 	var defined []openai.Tool
 	for _, t := range slices.SortedFunc(slices.Values(tools), func(a, b Tool) int { return strings.Compare(a.Name, b.Name) }) {
-		schema, err := c.schemas.get(t.Schema, c.config.Name)
+		schema, err := c.schemas.get(t.Schema, schemaStyle{gemini: strings.Contains(c.config.Name, "gemini"), bare: t.Bare})
 		if !validName(t.Name) {
 			err = fmt.Errorf("its name is not 1 to %d letters, digits, _ or -", maxToolName)
 		}
@@ -51,22 +51,27 @@ func (c *Client) tools(tools []Tool) ([]openai.Tool, error) {
 // schemaCache saves rewriting the same schemas in every round.
 type schemaCache struct {
 	mu       sync.Mutex
-	portable map[string]json.RawMessage
+	portable map[styledSchema]json.RawMessage
 }
 
-func (s *schemaCache) get(schema json.RawMessage, model string) (json.RawMessage, error) {
+type styledSchema struct {
+	schema string
+	schemaStyle
+}
+
+func (s *schemaCache) get(schema json.RawMessage, style schemaStyle) (json.RawMessage, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if portable, ok := s.portable[string(schema)]; ok {
+	if portable, ok := s.portable[styledSchema{string(schema), style}]; ok {
 		return portable, nil
 	}
-	portable, err := portableSchema(schema, strings.Contains(model, "gemini"))
+	portable, err := portableSchema(schema, style)
 	if err != nil {
 		return nil, err
 	}
 	if s.portable == nil || len(s.portable) >= maxCached {
-		s.portable = map[string]json.RawMessage{}
+		s.portable = map[styledSchema]json.RawMessage{}
 	}
-	s.portable[string(schema)] = portable
+	s.portable[styledSchema{string(schema), style}] = portable
 	return portable, nil
 }

@@ -4,9 +4,9 @@ package prompt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/skills"
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
@@ -45,33 +45,25 @@ func System(mode record.Mode, offered, plannable tool.Catalog) string {
 	b.WriteString(common + planMode + "\n\nSteps can use your read tools and these, which you cannot call now:")
 	for _, t := range plannable {
 		if offered.Find(t.Name) == nil {
-			fmt.Fprintf(&b, "\n- %s: %s Arguments: %s", t.Name, strings.Join(strings.Fields(t.Description+hint(t)), " "), t.Schema)
+			fmt.Fprintf(&b, "\n- %s: %s Arguments: %s", t.Name, strings.Join(strings.Fields(words(t.Description, t.Hint)), " "), t.Schema)
 		}
 	}
 	return b.String() + outputs(plannable)
 }
 
-// outputs lists the fields that a plan can refer to.
+// outputs lists the fields that a plan can refer to, once for each run of tools that share them.
 func outputs(tools tool.Catalog) string {
+	tools = tools.Where(func(t *tool.Tool) bool { return t.Server == "" && !slices.Equal(t.Outputs, []string{"text"}) })
 	var b strings.Builder
 	b.WriteString("\n\nOutput fields for ${step.field} in plans:")
-	for _, t := range tools {
-		if t.Server == "" {
-			fmt.Fprintf(&b, " %s: %s;", t.Name, strings.Join(t.Outputs, ", "))
+	for i, t := range tools {
+		if fmt.Fprintf(&b, " %s", t.Name); i+1 < len(tools) && slices.Equal(t.Outputs, tools[i+1].Outputs) {
+			b.WriteString(",")
+		} else {
+			fmt.Fprintf(&b, ": %s;", strings.Join(t.Outputs, " "))
 		}
 	}
 	return b.String() + " other tools: text, and json if their results have it."
-}
-
-func hint(t *tool.Tool) string { return strings.TrimRight(" "+t.Hint, " ") }
-
-// Tools describes tools to a model.
-func Tools(tools tool.Catalog) []model.Tool {
-	described := make([]model.Tool, len(tools))
-	for i, t := range tools {
-		described[i] = model.Tool{Name: string(t.Name), Description: t.Description + hint(t), Schema: t.Schema}
-	}
-	return described
 }
 
 // Skills lists those that a model may load.

@@ -20,7 +20,7 @@ import (
 // Driver chooses the moves of one task.
 type Driver interface {
 	// Next is given all the task's calls so far, none of them open. It writes
-	// nothing. An error leaves the task to be tried again.
+	// nothing. An error leaves the task to be tried again, and of its move only Usage counts.
 	Next(ctx context.Context, t record.Task, calls []record.Call) (Move, error)
 }
 
@@ -35,6 +35,8 @@ type Move struct {
 	Reason string
 	Report *record.Report
 	Offer  record.CheckpointKind // if set, what to offer once the task has ended
+	// Outage, if set, is a cause of failure that may pass. The move is then made only if it does not.
+	Outage string
 }
 
 // Scene is what a driver works with.
@@ -101,9 +103,15 @@ func (e *Engine) move(ctx context.Context, lease *storage.Lease, driver Driver, 
 		}
 	}
 	move, err := driver.Next(ctx, *t, calls)
-	if err != nil {
+	switch {
+	case err != nil && move.Usage != record.Usage{}: // or stopping each reply would dodge the budgets
+		return errors.Join(err, lease.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.Spend(t.Actor, move.Usage) }))
+	case err != nil:
 		return err
+	case move.Outage != "" && e.outlasts(lease.Conversation(), *t):
+		return e.sitOut(ctx, lease, t, move.Outage)
 	}
+	t.Down = time.Time{}
 	return lease.Write(ctx, func(tx *storage.Tx) error { return e.commit(tx, t, move) })
 }
 

@@ -57,6 +57,9 @@ type Tool struct {
 	definition
 }
 
+// Configured reports whether the tool comes from an MCP server or the config, and so is not built in.
+func (s Spec) Configured() bool { return s.Server != "" || s.Origin != "" }
+
 // ErrCutOff is wrapped by an error of [Tool.Run] when the call was started but
 // its end was not seen, as after a timeout or a lost connection.
 var ErrCutOff = errors.New("cut off")

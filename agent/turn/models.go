@@ -65,6 +65,9 @@ type answer struct {
 func (ms Models) ask(ctx context.Context, n *Named, request model.Request, stream func(string)) (_ answer, first error) {
 	for tried := []*Named{}; n != nil && !slices.Contains(tried, n); tried, n = append(tried, n), ms[n.Fallback] {
 		a, err := n.ask(ctx, request, stream)
+		if ctx.Err() != nil {
+			return a, ctx.Err()
+		}
 		if err == nil {
 			if first != nil {
 				a.caveat = fmt.Sprintf("%s answered, because %s is down.", n.Name, tried[0].Name)

@@ -51,10 +51,8 @@ func searchTool() *tool.Tool {
 // configured is the tools, of either catalog, that are not built in.
 func configured(offered, plannable tool.Catalog) tool.Catalog {
 	all := tool.NewCatalog(slices.Concat(offered, plannable)...)
-	return slices.CompactFunc(all, func(a, b *tool.Tool) bool { return a.Name == b.Name }).Where(isConfigured)
+	return slices.CompactFunc(all, func(a, b *tool.Tool) bool { return a.Name == b.Name }).Where((*tool.Tool).Configured)
 }
-
-func isConfigured(t *tool.Tool) bool { return t.Server != "" || t.Origin != "" }
 
 func sizeOf(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
 
@@ -63,7 +61,7 @@ func shown(offered, plannable tool.Catalog, mode record.Mode, calls []record.Cal
 	searchable := configured(offered, plannable)
 	counted := searchable
 	if mode == record.ModeChat {
-		counted = offered.Where(isConfigured)
+		counted = offered.Where((*tool.Tool).Configured)
 	}
 	size, servers := 0, map[string]int{}
 	for _, t := range counted {
@@ -77,7 +75,7 @@ func shown(offered, plannable tool.Catalog, mode record.Mode, calls []record.Cal
 
 	hinted := *search
 	hinted.Hint = fmt.Sprintf("There are %d, from: %.500s.", len(counted), strings.Join(slices.Sorted(maps.Keys(servers)), ", "))
-	builtIn := func(t *tool.Tool) bool { return !isConfigured(t) && t != search }
+	builtIn := func(t *tool.Tool) bool { return !t.Configured() && t != search }
 	tools, room := append(offered.Where(builtIn), &hinted), loadedBytes
 	for _, call := range slices.Backward(calls) {
 		if call.Tool != tool.Search || call.State != record.Done {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,14 +82,14 @@ func (d *driver) Next(ctx context.Context, t record.Task, calls []record.Call) (
 	answer, err := d.complete(ctx, t, chosen, request)
 	switch {
 	case ctx.Err() != nil:
-		return task.Move{}, ctx.Err()
+		return task.Move{Usage: answer.usage}, ctx.Err()
 	case isKind(err, model.KindOverflow) && !t.Aside: // the context is smaller than the config says
 		if surplus := transcript.Surplus(transcript.Size() / 2); len(surplus) > 0 {
 			return d.compact(ctx, t, chosen, surplus, transcript.Size()/3)
 		}
 		fallthrough
 	case err != nil:
-		return failure(d.Gate.Scrubber.Text(err.Error())), nil
+		return d.failed(err), nil
 	}
 	if answer.blind && transcript.HasImagesSince(t.Since) {
 		answer.caveat = strings.TrimSpace(answer.caveat + " This model cannot see images.")
@@ -126,9 +127,18 @@ func (d *driver) compact(ctx context.Context, t record.Task, chosen *Named, surp
 	}
 	a, err := d.Models.ask(ctx, chosen, surplus.SummaryRequest(max(room, minRoom)), nil)
 	if err != nil && !isKind(err, model.KindOverflow) { // a passing fault must not cost the thread its memory
-		return failure(d.Gate.Scrubber.Text(err.Error())), ctx.Err()
+		return d.failed(err), ctx.Err()
 	}
 	return task.Move{Usage: a.usage, Message: &record.Message{Text: cmp.Or(a.Text, "(They were too long to sum up.)"), Summary: kept}}, nil
+}
+
+// failed is the move after a model's error.
+func (d *driver) failed(err error) task.Move {
+	move := failure(d.Gate.Scrubber.Text(err.Error()))
+	if fault, ok := errors.AsType[*model.Error](err); ok {
+		move.Outage = d.Gate.Scrubber.Text(fault.Outage)
+	}
+	return move
 }
 
 // failure ends a turn with a note, or the next one would take its request for one that is still open.
@@ -149,7 +159,7 @@ func (d *driver) request(ctx context.Context, t record.Task, calls []record.Call
 	}
 	images := d.Gate.Artifacts.Of(conversation.Channel)
 	transcript, err := d.history.Load(ctx, d.Lease.Reader, conversation, t, calls)
-	return model.Request{System: system, Messages: transcript.Messages(images), Tools: prompt.Tools(offered)}, transcript, err
+	return model.Request{System: system, Messages: transcript.Messages(images), Tools: prompt.Tools(t.Mode, offered)}, transcript, err
 }
 
 // complete asks the model, and asks again without what it turns out not to take.

@@ -79,6 +79,11 @@ func (t Task) ActivityCard() Card {
 	return Card{ID: CardID(t.Root), Kind: CardActivity, Task: t.Root}
 }
 
+// OutageCard is the card that says, once for a tree of tasks, that its model is down.
+func (t Task) OutageCard(n Notice) Card {
+	return Card{ID: CardID(t.Root + "-outage"), Kind: CardNotice, Notice: n, Urgent: true}
+}
+
 // TodoTool is the tool whose latest arguments a [Task.TodoCard] shows.
 const TodoTool ToolName = "todo_write"
 

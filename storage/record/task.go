@@ -50,7 +50,8 @@ type Task struct {
 	Usage   Usage     `json:"usage,omitzero"` // its own, without its subagents'
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
-	Due     time.Time `json:"due,omitzero"` // when it goes on, if it waits for a time
+	Due     time.Time `json:"due,omitzero"`  // when it goes on, if it waits for a time
+	Down    time.Time `json:"down,omitzero"` // since when its model has been
 
 	Since int `json:"since,omitempty"` // the conversation's message count when the task was made
 	Round int `json:"round"`           // the round in hand, from 1
