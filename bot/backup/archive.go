@@ -3,7 +3,7 @@
 // An archive is a gzipped tar that holds, in this order:
 //
 //	manifest.json
-//	keys/NAME                the audit log's key and head, and the master key if it was asked for
+//	keys/NAME                the audit log's head, its key encrypted, and the master key if it was asked for
 //	tables/TABLE/N.jsonl     a stretch of rows, one JSON array a line
 //	files/FOLDER/...         artifacts and the files of threads
 package backup
@@ -26,15 +26,11 @@ import (
 )
 
 const (
-	format       = 1
+	format       = 2 // in format 1 the audit log's key is in clear
 	manifestName = "manifest.json"
 	keysPart     = "keys/"
 	tablesPart   = "tables/"
 	filesPart    = "files/"
-
-	auditHead = "audit.head"
-	auditKey  = "audit.key"
-	masterKey = "master.key"
 
 	stretch  = 1 << 20   // bytes of rows after which an entry ends
 	maxSmall = 1 << 20   // the manifest, or a key
@@ -107,8 +103,8 @@ func (r *reader) read(limit int64) ([]byte, error) {
 	if r.entry.Size > limit {
 		return nil, damaged(fmt.Errorf("%.80q is over %d MiB", r.entry.Name, limit>>20))
 	}
-	data, err := io.ReadAll(r.tar)
-	if err != nil {
+	data := make([]byte, r.entry.Size)
+	if _, err := io.ReadFull(r.tar, data); err != nil {
 		return nil, damaged(err)
 	}
 	return data, nil

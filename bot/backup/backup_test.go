@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/internal/testenv"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -35,7 +36,7 @@ func TestABadBackupLeavesTheDatabaseEmpty(t *testing.T) {
 			{good[:len(good)-4], "damaged or cut short"},
 			{flipped, "checksum"},
 			{edited(good, `"schema":`, `"schema":9`), "newer Reprise"},
-			{edited(good, `"format":1`, `"format":2`), "newer Reprise"},
+			{edited(good, `"format":1`, `"format":9`), "newer Reprise"},
 			{edited(good, `"made":`, `"release":"v1.10.0","made":`), "newer Reprise"},
 			{edited(good, `"heard_at"`, `"heard_on"`), `no column "conversations.heard_on"`},
 			{with("files/threads/../../outside"), "does not belong"},
@@ -54,16 +55,16 @@ func TestABadBackupLeavesTheDatabaseEmpty(t *testing.T) {
 	})
 }
 
-func TestTheMasterKeyStaysOutUnlessAskedFor(t *testing.T) {
+func TestNoKeyIsInClearUnlessAskedFor(t *testing.T) {
 	t.Parallel()
 	from := newSite(t, "")
 	check(from.restore(t, latest()))
 	key, _, err := from.key()
 	check(err)
-	data := from.backUp(t, false)
+	data, signing := from.backUp(t, false), bytes.TrimSpace(must(os.ReadFile(filepath.Join(from.Dir, auditKey))))
 	for _, e := range unpack(data) {
-		if bytes.Contains(e.data, []byte(key)) || bytes.Contains(e.data, []byte("the-fixture-secret")) {
-			t.Errorf("%s holds the key or a secret", e.name)
+		if bytes.Contains(e.data, []byte(key)) || bytes.Contains(e.data, signing) || bytes.Contains(e.data, []byte("the-fixture-secret")) {
+			t.Errorf("%s holds a key or a secret", e.name)
 		}
 	}
 
@@ -73,13 +74,19 @@ func TestTheMasterKeyStaysOutUnlessAskedFor(t *testing.T) {
 	failsWith(t, to.restore(t, data), "REPRISE_MASTER_KEY is not the one")
 	failsWith(t, to.restore(t, from.backUp(t, true)), "REPRISE_MASTER_KEY is not the one")
 	to.MasterKey = key
+	altered := unpack(data)
+	altered[1].data[0]++
+	failsWith(t, to.restore(t, pack(altered)), "damaged or cut short (audit.key")
 	check(to.restore(t, from.backUp(t, true)))
 	if _, err := os.Stat(filepath.Join(to.Dir, masterKey)); err == nil {
 		t.Error("a key that comes from the environment was written to the folder")
 	}
+	if must(to.Audit.PublicKey()) != must(from.Audit.PublicKey()) {
+		t.Error("the audit log has another key")
+	}
 
 	from.MasterKey = strings.Repeat("x", 40)
-	_, err = from.Write(t.Context(), io.Discard, true)
+	_, err = from.Write(t.Context(), io.Discard, false)
 	failsWith(t, err, "is not the one")
 }
 
@@ -94,6 +101,7 @@ func TestABackupAmidWritesIsOfOneMoment(t *testing.T) {
 	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, url string) {
 		from := newSite(t, url)
+		must(vault.OpenSafe(t.Context(), from.Store, "", from.KeyFile()))
 		ctx, stop := context.WithCancel(t.Context())
 		var writing sync.WaitGroup
 		defer writing.Wait()
@@ -115,7 +123,7 @@ func TestABackupAmidWritesIsOfOneMoment(t *testing.T) {
 		for range 3 {
 			<-written
 			to := newSite(t, "")
-			check(to.restore(t, from.backUp(t, false))) // which verifies the log
+			check(to.restore(t, from.backUp(t, true))) // which verifies the log
 			boxes, entries := must(to.Store.Boxes(ctx, "n")), must(to.Store.AuditLog(ctx))
 			if len(boxes) == 0 || len(entries) != len(boxes)+1 {
 				t.Errorf("%d writes and a restore have %d entries", len(boxes), len(entries))

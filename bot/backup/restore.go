@@ -77,7 +77,7 @@ func (s Site) Restore(ctx context.Context, a *Archive, skip ...string) (done Res
 	stage := filepath.Join(s.Dir, staging)
 	err = s.Store.Load(ctx, func(load storage.Load) (err error) {
 		defer os.RemoveAll(stage)
-		if err := errors.Join(s.checkKeys(a), os.RemoveAll(stage)); err != nil {
+		if err := errors.Join(s.unpackKeys(a), os.RemoveAll(stage)); err != nil {
 			return err
 		}
 		if done.Rows, err = a.loadTables(ctx, load, skip); err != nil {
@@ -104,31 +104,6 @@ func (s Site) Restore(ctx context.Context, a *Archive, skip ...string) (done Res
 		return done, fmt.Errorf("the data is restored, but its audit log does not verify: %w", err)
 	}
 	return done, nil
-}
-
-// checkKeys sees to it that the restored secrets can be read, and that no other installation's key is replaced.
-func (s Site) checkKeys(a *Archive) error {
-	if present, err := os.ReadFile(filepath.Join(s.Dir, auditKey)); err == nil && !bytes.Equal(present, a.keys[auditKey]) {
-		return fmt.Errorf("%s holds the key of another audit log; set REPRISE_DATA_DIR to a new folder", s.Dir)
-	}
-	if a.Proof == nil {
-		return nil
-	}
-	key, source, err := s.key()
-	switch {
-	case err == nil:
-		delete(a.keys, masterKey) // it stays where the operator keeps it
-	case !errors.Is(err, fs.ErrNotExist):
-		return err
-	case a.keys[masterKey] == nil:
-		return fmt.Errorf("the backup needs its master key, which is not in it; copy the old state/%s to %s, or set REPRISE_MASTER_KEY", masterKey, source)
-	default:
-		key, source = strings.TrimSpace(string(a.keys[masterKey])), "the backup"
-	}
-	if err := a.Proof.Check(key, source); err != nil {
-		return fmt.Errorf("%w; use the key that was in force on %s", err, a.Made.Format(timeLayout))
-	}
-	return nil
 }
 
 func (a *Archive) loadTables(ctx context.Context, load storage.Load, skip []string) (rows int, err error) {

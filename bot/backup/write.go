@@ -10,8 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/reprise/reprise/agent/audit"
@@ -34,16 +32,6 @@ type Contents struct {
 	Rows, Files int
 }
 
-// key returns the site's master key, and where it is.
-func (s Site) key() (key, source string, err error) {
-	if s.MasterKey != "" {
-		return s.MasterKey, "REPRISE_MASTER_KEY", nil
-	}
-	source = filepath.Join(s.Dir, masterKey)
-	data, err := os.ReadFile(source)
-	return strings.TrimSpace(string(data)), source, err
-}
-
 // Write streams a backup while servers go on working.
 //
 // The order makes it consistent: the signed head is read before the rows, so
@@ -51,25 +39,16 @@ func (s Site) key() (key, source string, err error) {
 func (s Site) Write(ctx context.Context, to io.Writer, withKey bool) (Contents, error) {
 	zip, _ := gzip.NewWriterLevel(to, gzip.BestSpeed) // the level is valid
 	w := &writer{tar: tar.NewWriter(zip)}
-	keys, err := s.auditFiles()
+	proof, err := vault.ProofOf(ctx, s.Store.Reader)
 	if err != nil {
 		return Contents{}, err
 	}
-	err = s.Store.Snapshot(ctx, func(snapshot storage.Snapshot) (err error) {
-		w.Manifest = Manifest{Format: format, Release: s.Release, Schema: storage.SchemaVersion(), Made: time.Now().UTC(), Tables: snapshot.Tables}
-		if w.Proof, err = vault.ProofOf(ctx, snapshot.Reader); err != nil {
-			return err
-		}
-		if withKey && w.Proof != nil {
-			key, source, err := s.key()
-			if err == nil {
-				err = w.Proof.Check(key, source)
-			}
-			if err != nil {
-				return fmt.Errorf("--with-key: %w; set REPRISE_MASTER_KEY as the server has it", err)
-			}
-			keys = append(keys, entry{keysPart + masterKey, []byte(key + "\n")})
-		}
+	keys, err := s.packKeys(proof, withKey)
+	if err != nil {
+		return Contents{}, err
+	}
+	err = s.Store.Snapshot(ctx, func(snapshot storage.Snapshot) error {
+		w.Manifest = Manifest{Format: format, Release: s.Release, Schema: storage.SchemaVersion(), Made: time.Now().UTC(), Proof: proof, Tables: snapshot.Tables}
 		manifest, _ := json.Marshal(w.Manifest) // nothing in it can fail to encode
 		if err := w.add(append([]entry{{manifestName, manifest}}, keys...)...); err != nil {
 			return err
@@ -88,20 +67,6 @@ func (s Site) Write(ctx context.Context, to io.Writer, withKey bool) (Contents, 
 		return Contents{}, err
 	}
 	return w.Contents, errors.Join(w.tar.Close(), zip.Close())
-}
-
-func (s Site) auditFiles() (files []entry, err error) {
-	if _, err := s.Audit.PublicKey(); err != nil { // which makes both files, if nothing has been signed yet
-		return nil, err
-	}
-	for _, name := range []string{auditKey, auditHead} {
-		data, err := os.ReadFile(filepath.Join(s.Dir, name))
-		if err != nil {
-			return nil, fmt.Errorf("the audit log could not be verified without %s (%w); see docs/audit.md", name, err)
-		}
-		files = append(files, entry{keysPart + name, data})
-	}
-	return files, nil
 }
 
 type entry struct {

@@ -2,35 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
 	"github.com/reprise/reprise/agent/audit"
-	"github.com/reprise/reprise/bot/roles"
-	"github.com/reprise/reprise/storage"
+	"github.com/reprise/reprise/bot/backup"
 )
 
 type auditCommand struct {
 	Verify auditVerifyCommand `cmd:"" help:"Check the whole log against its signed head."`
 	Export auditExportCommand `cmd:"" help:"Print entries, as CSV or as a bundle that anyone can verify."`
 	Key    auditKeyCommand    `cmd:"" help:"Print the public key."`
-}
-
-// withAudit opens the database alone, so that it needs no model and starts no tool.
-func withAudit(ctx context.Context, g globals, use func(*audit.Log) error) error {
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	store, err := storage.Open(ctx, storage.Config{Dir: roles.StateDir(c), URL: c.DatabaseURL, Log: log})
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(audit.New(store, roles.StateDir(c), log)), store.Close())
 }
 
 type auditVerifyCommand struct {
@@ -54,8 +37,8 @@ func (a auditVerifyCommand) Run(ctx context.Context, g globals) error {
 		}
 		trust.Head = &head
 	}
-	return withAudit(ctx, g, func(log *audit.Log) error {
-		v, err := log.Verify(ctx, trust)
+	return withUsedSite(ctx, g, func(site backup.Site) error {
+		v, err := site.Audit.Verify(ctx, trust)
 		if err != nil {
 			return err
 		}
@@ -97,19 +80,19 @@ func (a auditExportCommand) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return invalid(err)
 	}
-	return withAudit(ctx, g, func(log *audit.Log) error {
+	return withUsedSite(ctx, g, func(site backup.Site) error {
 		if a.Format == "bundle" {
-			return log.WriteBundle(ctx, os.Stdout, filter)
+			return site.Audit.WriteBundle(ctx, os.Stdout, filter)
 		}
-		return log.WriteCSV(ctx, os.Stdout, filter)
+		return site.Audit.WriteCSV(ctx, os.Stdout, filter)
 	})
 }
 
 type auditKeyCommand struct{}
 
 func (auditKeyCommand) Run(ctx context.Context, g globals) error {
-	return withAudit(ctx, g, func(log *audit.Log) error {
-		key, err := log.PublicKey()
+	return withUsedSite(ctx, g, func(site backup.Site) error {
+		key, err := site.Audit.PublicKey()
 		if err == nil {
 			_, err = fmt.Println(key)
 		}

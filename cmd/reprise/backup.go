@@ -1,37 +1,22 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
 	"github.com/reprise/reprise/adapters/matrix"
-	"github.com/reprise/reprise/agent/audit"
-	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/bot/backup"
-	"github.com/reprise/reprise/bot/roles"
-	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/storage"
 )
-
-// withSite opens the database alone, so that it needs no master key and writes no row.
-func withSite(ctx context.Context, c *config.Config, use func(backup.Site) error) error {
-	log, dir := slog.New(slog.NewTextHandler(os.Stderr, nil)), roles.StateDir(c)
-	store, err := storage.Open(ctx, storage.Config{Dir: dir, URL: c.DatabaseURL, Log: log})
-	if err != nil {
-		return err
-	}
-	site := backup.Site{Store: store, Audit: audit.New(store, dir, log), Dir: dir, MasterKey: c.MasterKey, Release: release()}
-	return errors.Join(use(site), store.Close())
-}
 
 type backupCommand struct {
 	File    string `arg:"" help:"The archive to make, or - for standard output."`
@@ -39,15 +24,10 @@ type backupCommand struct {
 }
 
 func (b backupCommand) Run(ctx context.Context, g globals) error {
-	c, err := g.load()
-	if err != nil {
-		return err
+	if first, _ := utf8.DecodeRuneInString(b.File); b.File != "-" && unicode.Is(unicode.Dash, first) {
+		return invalid(fmt.Errorf("%s looks like a flag; type it with two hyphens, and name a file", b.File))
 	}
-	return withSite(ctx, c, func(site backup.Site) error {
-		// A cron job that lacks the server's variables must not seem to succeed.
-		if proof, err := vault.ProofOf(ctx, site.Store.Reader); proof == nil {
-			return cmp.Or(err, invalid(errors.New("this database has never been used; set REPRISE_DATA_DIR and REPRISE_DATABASE_URL as the server has them")))
-		}
+	return withUsedSite(ctx, g, func(site backup.Site) error {
 		var made backup.Contents
 		if err := b.create(func(file *os.File) (err error) {
 			made, err = site.Write(ctx, file, b.WithKey)
@@ -59,10 +39,10 @@ func (b backupCommand) Run(ctx context.Context, g globals) error {
 		switch {
 		case b.WithKey:
 			fmt.Fprintln(os.Stderr, "It holds the master key, so whoever has it can read every secret.")
-		case c.MasterKey != "":
+		case site.MasterKey != "":
 			fmt.Fprintln(os.Stderr, "A restore needs REPRISE_MASTER_KEY, which is not in it.")
 		default:
-			fmt.Fprintf(os.Stderr, "A restore needs the master key, which is not in it. Keep a copy of %s apart from it.\n", keyFile(c))
+			fmt.Fprintf(os.Stderr, "A restore needs the master key, which is not in it. Keep a copy of %s apart from it.\n", site.KeyFile())
 		}
 		return nil
 	})

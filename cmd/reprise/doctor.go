@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -21,9 +20,8 @@ type doctorCommand struct {
 // doctor checks one setup.
 type doctor struct {
 	config *config.Config
-	log    *slog.Logger
-	app    *app  // nil if it did not open
-	broken error // why not
+	app    *trial // nil if it did not open
+	broken error  // why not
 }
 
 // check is one part of the examination.
@@ -40,12 +38,13 @@ func (cmd doctorCommand) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return err
 	}
-	d := &doctor{config: c, log: slog.New(slog.DiscardHandler)}
+	d := &doctor{config: c}
 	scrubber := vault.NewScrubber(secrets(c)...)
 	opening, cancel := context.WithTimeout(ctx, cmd.Timeout)
 	defer cancel()
-	if d.app, d.broken = open(opening, c, d.log); d.broken == nil {
-		defer d.app.Store.Close()
+	if d.app, d.broken = openTrial(opening, c); d.broken == nil {
+		defer d.app.close()
+		d.app.Scrubber.Learn(secrets(c)...) // a rehearsal lacks the database's password
 		scrubber = d.app.Scrubber
 	}
 

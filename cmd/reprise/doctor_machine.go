@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -10,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/confine"
 	"github.com/reprise/reprise/agent/tools/shell"
 	"github.com/reprise/reprise/bot/roles"
@@ -49,37 +54,66 @@ func readableByAll(path string) bool {
 }
 
 func (d *doctor) checkStore(ctx context.Context, found *checkup.Findings) {
-	err := d.broken
-	if err == nil {
-		err = d.app.Store.CheckVolume(ctx)
+	name := "SQLite in " + d.config.DataDir
+	if d.config.DatabaseURL != "" {
+		name = "Postgres"
 	}
+	err, state := d.broken, "opens, and its schema is current"
 	switch {
 	case d.refused():
+		return
 	case err != nil:
-		found.Fail("%v", err)
-	case d.config.DatabaseURL != "":
-		found.Pass("Postgres takes writes, and its schema is current")
+	case d.app.rehearsal:
+		err, state = couldMake(roles.StateDir(d.config)), "has never been used, and is ready for a first start or a restore"
 	default:
-		found.Pass("SQLite in %s takes writes, and its schema is current", d.config.DataDir)
+		err = d.app.Store.CheckVolume(ctx)
 	}
+	if err != nil {
+		found.Fail("%v", err)
+	} else {
+		found.Pass("%s %s", name, state)
+	}
+}
+
+// couldMake fails unless this user could write in a folder, once it was made.
+func couldMake(dir string) error {
+	err := unix.Access(dir+"/.", unix.W_OK)
+	if errors.Is(err, fs.ErrNotExist) {
+		return couldMake(filepath.Dir(dir))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w; set REPRISE_DATA_DIR to a folder that you can write to", dir, err)
+	}
+	return nil
 }
 
 func (d *doctor) checkKeys(ctx context.Context, found *checkup.Findings) {
 	if !d.opened(found) {
 		return
 	}
-	found.Pass("the master key opens the vault")
-	if _, err := d.app.Audit.Seal(ctx); err != nil {
-		found.Fail("%v", err)
-	} else {
-		found.Pass("the audit key signs the log")
+	if !d.app.rehearsal {
+		found.Pass("the master key opens the vault")
+		d.checkAudit(ctx, found)
 	}
 	dir := roles.StateDir(d.config)
-	files, _ := os.ReadDir(dir) // the bot has just written there
+	files, _ := os.ReadDir(dir) // there is none before the first start
 	for _, file := range files {
 		if path := filepath.Join(dir, file.Name()); filepath.Ext(path) == ".key" && readableByAll(path) {
 			found.Fail("%s is not private: run chmod 600 %[1]s", path)
 		}
+	}
+}
+
+func (d *doctor) checkAudit(ctx context.Context, found *checkup.Findings) {
+	if extent, err := d.app.Store.AuditExtent(ctx); err == nil && extent.Size == 0 {
+		return // nothing has been signed yet
+	}
+	switch verified, err := d.app.Audit.Verify(ctx, audit.Trust{}); {
+	case err == nil:
+		found.Pass("the audit log verifies: %s", entries(verified.Signed))
+	case ctx.Err() != nil:
+		found.Warn("the audit log is too long to verify in this time: run reprise audit verify")
+	default:
+		found.Fail("%v", err)
 	}
 }
 

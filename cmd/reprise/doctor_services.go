@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -27,7 +28,7 @@ func (d *doctor) checkSlack(ctx context.Context, found *checkup.Findings) {
 		return
 	}
 	s := d.config.Slack
-	adapter, err := slack.New(slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, APIURL: s.APIURL, Slash: slack.Slash(s.Commands)}, d.log)
+	adapter, err := slack.New(slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, APIURL: s.APIURL, Slash: slack.Slash(s.Commands)}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		found.Fail("%v", err)
 		return
@@ -126,12 +127,8 @@ func (d *doctor) checkServers(ctx context.Context, found *checkup.Findings) {
 		return
 	}
 	tools := d.app.tools
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, stop := context.WithCancel(ctx)
+	stop := d.app.startServers(ctx)
 	defer stop()
-	running.Go(func() { _ = tools.servers.Run(ctx) }) // a failure is one of its problems
-	tools.ready(ctx)
 
 	offered := map[string]int{}
 	for _, t := range tools.servers.Tools(ctx) {

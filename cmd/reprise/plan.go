@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/bot/chat"
@@ -36,12 +36,16 @@ type inChannel struct {
 // with calls use while the bot's tools and database are open.
 func (c inChannel) with(ctx context.Context, g globals, use func(context.Context, shelf) error) error {
 	named, err := record.SharedChannel, error(nil)
-	if c.Channel != "shared" {
+	if !strings.EqualFold(c.Channel, "shared") {
 		if named, err = config.ParseChannel(c.Channel); err != nil {
 			return invalid(fmt.Errorf("--channel %w", err))
 		}
 	}
-	return withLocal(ctx, g, func(ctx context.Context, l *local) error {
+	l, err := openLocal(ctx, g)
+	if err != nil {
+		return err
+	}
+	return l.run(ctx, func(ctx context.Context) error {
 		err := use(ctx, shelf{l, library.Library{Rows: l.Store.Reader, Config: l.Config}, cmp.Or(named, l.channel)})
 		if errors.Is(err, storage.ErrNotFound) {
 			return invalid(errors.New("there is no such plan or version there; `reprise plan list` shows each plan with its --channel"))
@@ -57,14 +61,15 @@ type shelf struct {
 	owner record.ChannelID
 }
 
-func (s shelf) parse(ctx context.Context, path string) (*plan.Plan, error) {
+// parsePlan checks a file against the tools that a channel could be offered.
+func (a *app) parsePlan(ctx context.Context, path string, in record.ChannelID) (*plan.Plan, error) {
 	source, err := document.ReadFile(path)
 	if err != nil {
 		return nil, invalid(fmt.Errorf("%w; give the path of a plan file", err))
 	}
-	s.tools.ready(ctx)
-	tools, problems := s.Tools(ctx, roles.Reach{Workspace: true, Knowledge: s.owner, Covers: func([]record.ChannelID) bool { return true }})
-	p, err := plan.Parse([]byte(s.Scrubber.Text(string(source))), s.Rules.Plannable(tools, nil))
+	a.tools.ready(ctx)
+	tools, problems := a.Tools(ctx, roles.Reach{Workspace: true, Knowledge: in, Covers: func([]record.ChannelID) bool { return true }})
+	p, err := plan.Parse([]byte(a.Scrubber.Text(string(source))), a.Rules.Plannable(tools, nil))
 	if err != nil {
 		return nil, invalid(fmt.Errorf("%s: %w", path, errors.Join(append([]error{err}, problems...)...)))
 	}
@@ -76,17 +81,30 @@ type planCheck struct {
 }
 
 func (c planCheck) Run(ctx context.Context, g globals) error {
-	return inChannel{}.with(ctx, g, func(ctx context.Context, s shelf) error {
-		var problems []error
-		for _, path := range c.Files {
-			if p, err := s.parse(ctx, path); err != nil {
-				problems = append(problems, err)
-			} else {
-				fmt.Printf("%s: %s is valid, %s\n", path, p.Name, p.Digest())
-			}
+	settings, err := g.load()
+	if err != nil {
+		return err
+	}
+	workspace, err := filepath.Abs(cmp.Or(settings.Workspace, "."))
+	if err != nil {
+		return fmt.Errorf("find the current folder: %w", err)
+	}
+	t, err := openTrial(ctx, settings)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	stop := t.startServers(ctx)
+	defer stop()
+	var problems []error
+	for _, path := range c.Files {
+		if p, err := t.parsePlan(ctx, path, record.Console.Channel(workspace)); err != nil {
+			problems = append(problems, err)
+		} else {
+			fmt.Printf("%s: %s is valid, %s\n", path, p.Name, p.Digest())
 		}
-		return invalid(errors.Join(problems...))
-	})
+	}
+	return invalid(errors.Join(problems...))
 }
 
 type planList struct{ inChannel }
@@ -99,14 +117,6 @@ func (c planList) Run(ctx context.Context, g globals) error {
 		rows, err := s.plans.List(ctx, s.owner)
 		return errors.Join(err, printTable(rows))
 	})
-}
-
-func printTable(rows [][]string) error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(w, chat.VisibleCode(strings.Join(row, "\t")))
-	}
-	return w.Flush()
 }
 
 type planExport struct {
@@ -160,7 +170,7 @@ type planImport struct {
 
 func (c planImport) Run(ctx context.Context, g globals) error {
 	return c.with(ctx, g, func(ctx context.Context, s shelf) error {
-		p, err := s.parse(ctx, c.File)
+		p, err := s.parsePlan(ctx, c.File, s.owner)
 		if err != nil {
 			return err
 		}

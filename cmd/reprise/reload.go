@@ -13,6 +13,9 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
+// farewell is how long a drained generation stays, for requests that picked its inbox just before a reload.
+const farewell = 5 * time.Second
+
 // generation is a bot under one reading of the config. To the database it is a replica
 // like any other, so a reload is a hand-over: the old one drains while the new one works.
 type generation struct {
@@ -72,21 +75,13 @@ func (s *server) reload(ctx context.Context) {
 	s.log.Info("Reloaded the config")
 	successor := s.current.Load()
 	s.group.Go(func() error {
-		_ = old.Drain(ctx)   // it fails only when the process is ending
-		sleep(ctx, farewell) // for requests that picked its inbox just before the change
-		old.stop()
-		successor.previous.Store(old.previous.Load())
+		_ = old.Drain(ctx) // it fails only when the process is ending
+		time.AfterFunc(farewell, func() {
+			old.stop()
+			successor.previous.Store(old.previous.Load())
+		})
 		return nil
 	})
-}
-
-const farewell = 5 * time.Second
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 func (s *server) succeed(ctx context.Context, old *config.Config) error {

@@ -24,15 +24,6 @@ type vaultCommand struct {
 	Rotate vaultRotate `cmd:"" help:"Encrypt everything under a new master key. Stop the server first."`
 }
 
-// withLocal calls use while the bot's tools and database are open.
-func withLocal(ctx context.Context, g globals, use func(context.Context, *local) error) error {
-	l, err := openLocal(ctx, g)
-	if err != nil {
-		return err
-	}
-	return l.run(ctx, func(ctx context.Context) error { return use(ctx, l) })
-}
-
 // withVault starts no MCP server, since one could renew its login under a key that is being replaced.
 func withVault(ctx context.Context, g globals, use func(context.Context, *local) error) error {
 	l, err := openLocal(ctx, g)
@@ -66,23 +57,35 @@ func (c vaultSet) Run(ctx context.Context, g globals) error {
 	if err != nil {
 		return invalid(err)
 	}
-	var typed []byte
-	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {
-		fmt.Fprint(os.Stderr, "Value: ")
-		typed, err = term.ReadPassword(in)
-		fmt.Fprintln(os.Stderr)
+	value, err := readValue(ctx)
+	if err != nil {
+		return invalid(err)
+	}
+	return withVault(ctx, g, func(ctx context.Context, l *local) error {
+		return l.Store.Administer(ctx, "", func(tx *storage.Tx) error {
+			return l.Vault.Store(tx, vault.Secret{Holder: vault.Operator, Label: request.Label, For: request.For, Value: value, Owner: l.user})
+		})
+	})
+}
+
+// readValue asks on a terminal, and otherwise takes all of standard input.
+func readValue(ctx context.Context) (vault.Value, error) {
+	var (
+		typed []byte
+		err   error
+	)
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		v := newInterview(ctx)
+		typed = []byte(v.secret("Value"))
+		err = v.err
 	} else {
 		typed, err = io.ReadAll(io.LimitReader(os.Stdin, vault.MaxValue+1))
 	}
 	value := strings.TrimSpace(string(typed))
-	if err != nil || value == "" || len(typed) > vault.MaxValue {
-		return invalid(errors.Join(fmt.Errorf("give a value of 1 byte to %d KiB on standard input", vault.MaxValue>>10), err))
+	if err == nil && (value == "" || len(typed) > vault.MaxValue) {
+		err = fmt.Errorf("give a value of 1 byte to %d KiB on standard input", vault.MaxValue>>10)
 	}
-	return withVault(ctx, g, func(ctx context.Context, l *local) error {
-		return l.Store.Administer(ctx, "", func(tx *storage.Tx) error {
-			return l.Vault.Store(tx, vault.Secret{Holder: vault.Operator, Label: request.Label, For: request.For, Value: vault.Value(value), Owner: l.user})
-		})
-	})
+	return vault.Value(value), err
 }
 
 type vaultDelete struct {

@@ -7,11 +7,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/reprise/reprise/agent/audit"
-	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -38,7 +36,7 @@ func (v verifyCommand) Run() error {
 		return fmt.Errorf("%s fails verification: %w", v.File, err)
 	}
 
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	out := newTable()
 	fmt.Fprintf(out, "Verified: %s from a log of %d, signed by %s.\n\n", entries(evidence.Entries), evidence.Head.Size, key.Name())
 	if evidence.Run != nil {
 		describeRun(out, evidence.Run)
@@ -76,14 +74,6 @@ func describeRun(out io.Writer, run *audit.Run) {
 		}
 		row(out, step, string(c.Tool), string(c.To), string(c.By), c.Output.Short(), c.Reason)
 	}
-}
-
-// row prints cells, none of which can start a line or steer the terminal.
-func row(out io.Writer, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(chat.VisibleCode(cell))
-	}
-	fmt.Fprintln(out, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
 func entries(n int64) string {

@@ -72,11 +72,30 @@ func TestDoctorPassesASoundSetup(t *testing.T) {
 	o.configure("admins: [" + s.people["alice"].ID + "]\nchannels: {" + s.channel.ID + ": {level: edit}}\nuse: [git]\n" +
 		"mcp: {fs: {command: [mcp-server-filesystem, .]}}\ndatabases: {lab: {url: '" + testenv.Postgres(t) + "'}}\nembedding_model: {name: " + modeltest.Other + "}\n")
 	model.Queue(echoCall)
-	o.run("doctor", "", 0, "ok +database +Postgres", "master key opens", "audit key signs", "bot token is", "app token can", "every scope",
+	o.run("vault set TOKEN --for example.org", "a-secret-value", 0)
+	o.run("doctor", "", 0, "ok +database +Postgres opens", "master key opens", "audit log verifies: 1 entry", "bot token is", "app token can", "every scope",
 		"bot is in: 1", "calls tools", "gives embeddings", "shell runs under", "git is at", "fs is up", "lab answers", "0 to consider, 0 to fix")
 	if len(s.BotMessages()) > 0 {
 		t.Error("the doctor posted")
 	}
+}
+
+func TestCommandsThatOnlyLookLeaveRoomForARestore(t *testing.T) {
+	t.Parallel()
+	testenv.EachDatabase(t, func(t *testing.T, url string) {
+		o := newOperator(t, "REPRISE_DATABASE_URL="+url)
+		o.run("doctor", "", 0, "ok +database .*never been used")
+		o.run("plan check "+filepath.Join(testenv.Root(), "examples/hello.yaml"), "", 0, "is valid")
+		for _, args := range []string{"audit key", "audit export", "backup first.tar.gz"} {
+			o.run(args, "", 2, "never been used")
+		}
+		o.run("backup —with-key", "", 2, "two hyphens")
+		if made, _ := os.ReadDir(o.home); len(made) > 0 {
+			t.Errorf("they made %v", made)
+		}
+		o.run("restore "+filepath.Join(testenv.Root(), "bot/backup/testdata/schema-010.tar.gz"), "", 0, "Restored")
+		o.run("doctor", "", 0, "master key opens", "audit log verifies")
+	})
 }
 
 func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
@@ -110,6 +129,7 @@ func TestDoctorChecksTheRestWhenTheBotCannotStart(t *testing.T) {
 	s, model := workspace(t, slacktest.Options{App: &app}), modeltest.New(t)
 	o := newOperator(t)
 	o.run("doctor", "", 0, "no platform has credentials", "No model is configured")
+	o.run("vault list", "", 0)
 	key := filepath.Join(o.home, ".local/share/reprise/state/master.key")
 	o.must(os.Chmod(key, 0o644))
 	o.run("doctor", "", 1, "FAIL +keys .*chmod 600")

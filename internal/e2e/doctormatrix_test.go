@@ -15,8 +15,9 @@ func TestDoctorSharesTheMatrixDevice(t *testing.T) {
 		return regexp.MustCompile(`device \S+`).FindString(expectExit(t, cmd, code, pattern))
 	}
 	doctor(1, "FAIL +matrix .*check MATRIX_USER and MATRIX_PASSWORD", "MATRIX_PASSWORD=mistyped")
-	first := doctor(1, "FAIL +matrix .*is not in it.*invite")
+	doctor(1, "FAIL +matrix .*is not in it.*invite")
 	r.up()
+	first := doctor(0, "rooms that the bot is in: 1")
 	if again := doctor(0, "rooms that the bot is in: 1"); again != first || first == "" {
 		t.Errorf("first %q, then %q", first, again)
 	}

@@ -32,10 +32,12 @@ type fleet struct {
 	log      console
 	replicas []*play
 	ledger   string // its address
+	model    *modeltest.Server
 
 	mu       sync.Mutex
 	effects  map[string]int
 	approved map[string]bool
+	dropped  int           // effects that the bot hung up on
 	stall    chan struct{} // if set, an effect's reply waits for it
 
 	jobs    map[string]job       // by thread
@@ -71,7 +73,7 @@ func newFleet(t *testing.T, database string) *fleet {
 		}
 		return modeltest.Reply{Calls: []modeltest.Call{{Name: "http_request", Args: fmt.Sprintf(`{"method": "POST", "url": "%s/%s"}`, ledger.URL, name)}}}
 	})
-	f.ledger, f.config = ledger.URL, filepath.Join(dir, "reprise.yaml")
+	f.model, f.ledger, f.config = model, ledger.URL, filepath.Join(dir, "reprise.yaml")
 	f.write("reprise.yaml", fmt.Sprintf("admins: [%s]\nhttp: {allow: [%q]}\nworkspace: ws\n", f.people["alice"].ID, ledger.Listener.Addr()))
 	f.write("ws/effect.yaml", fmt.Sprintf(effectPlan, ledger.URL))
 	f.environ = slices.Concat(f.Env(), model.Env(), []string{
@@ -110,8 +112,15 @@ func (f *fleet) record(_ http.ResponseWriter, r *http.Request) {
 	}
 	stall := f.stall
 	f.mu.Unlock()
-	if stall != nil {
-		<-stall
+	if stall == nil {
+		return
+	}
+	select {
+	case <-stall:
+	case <-r.Context().Done():
+		f.mu.Lock()
+		f.dropped++
+		f.mu.Unlock()
 	}
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -24,8 +25,7 @@ func get(t testing.TB, url string) string {
 }
 
 // stalled starts a job, and returns when its effect is under way. That ends when release is called.
-func (f *fleet) stalled() (root slacktest.Message, release func()) {
-	const name = "job-1"
+func (f *fleet) stalled(name string) (root slacktest.Message, release func()) {
 	stall := make(chan struct{})
 	f.mu.Lock()
 	f.stall = stall
@@ -48,7 +48,7 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 	f, address := newFleet(t, ""), freeAddress(t)
 	bot := f.spawn(0, "REPRISE_MONITOR="+address, "REPRISE_LOG=json")
 	eventually(t, "it is ready", func() bool { return get(t, "http://"+address+"/readyz") == "200 OK ok\n" })
-	_, release := f.stalled()
+	_, release := f.stalled("job-1")
 	if metrics := get(t, "http://"+address+"/metrics"); !strings.Contains(metrics, `reprise_transitions_total{kind="call",to="running"} 1`) {
 		t.Error(metrics)
 	}
@@ -83,7 +83,7 @@ func TestServeReloadsOnSIGHUP(t *testing.T) {
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("has no schedules")
 
-	_, release := f.stalled()
+	_, release := f.stalled("job-1")
 	f.write("reprise.yaml", string(good)+"members: []\n")
 	f.check(bot.Process.Signal(syscall.SIGHUP))
 	f.logged("Reloaded the config")
@@ -104,7 +104,7 @@ func TestServeRefusesTurnsPastABacklog(t *testing.T) {
 	f.write("reprise.yaml", string(good)+"limits: {backlog: 1}\n")
 	f.spawn(0)
 	f.WaitConnected()
-	_, release := f.stalled()
+	_, release := f.stalled("job-1")
 	defer release()
 	f.Say(f.people["alice"], f.channel, "!execute do job-2")
 	f.WaitText("too much under way")
@@ -113,12 +113,45 @@ func TestServeRefusesTurnsPastABacklog(t *testing.T) {
 	f.Wait(func(m slacktest.Message) bool { return m.Channel == quiet.ID && m.HasButton("Approve") })
 }
 
-func TestReplicasActOnEachOthersTurns(t *testing.T) {
+func TestASteerAStopAndAPressReachATurnInAnotherReplica(t *testing.T) {
+	t.Parallel()
+	f, monitor := newFleet(t, testenv.Postgres(t)), freeAddress(t)
+	alice := f.people["alice"]
+	f.spawn(0)
+	f.WaitConnected()
+	steered, release := f.stalled("job-1")
+	typed, _ := f.stalled("job-2") // only a stop ends these two
+	pressed, _ := f.stalled("job-3")
+	card := f.Wait(func(m slacktest.Message) bool { return m.Thread == pressed.TS && m.HasButton("Stop") })
+
+	f.StallSockets() // so every event from here on goes to the second replica
+	f.spawn(1, "REPRISE_MONITOR="+monitor)
+	f.Until("both are connected", func() bool { open, _ := f.Sockets(); return open == 2 })
+	f.Reply(alice, steered, "!steer mind the cache")
+	f.Reply(alice, typed, "!stop")
+	f.Press(alice, card, "Stop")
+	f.WaitText("Steering: ")
+	eventually(t, "both calls are cut off", func() bool {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.dropped == 2
+	})
+	release()
+	f.WaitText("Finished job-1.")
+	if requests := f.model.Requests(); len(requests) != 4 || !strings.Contains(fmt.Sprint(requests[3].Messages), "mind the cache") {
+		t.Errorf("want one more request, which has the steer: %v", requests)
+	}
+	if metrics := get(t, "http://"+monitor+"/metrics"); !strings.HasPrefix(metrics, "200") || strings.Contains(metrics, "reprise_transitions_total{") {
+		t.Errorf("the replica that took the events was to run nothing:\n%s", metrics)
+	}
+}
+
+func TestAReplicaTakesOverFromAFrozenOne(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, testenv.Postgres(t))
 	first := f.spawn(0)
 	f.WaitConnected()
-	root, release := f.stalled()
+	_, release := f.stalled("job-1")
 	defer release()
 
 	stray := f.command([]string{"serve"}, "REPRISE_DATA_DIR="+t.TempDir())
@@ -126,15 +159,8 @@ func TestReplicasActOnEachOthersTurns(t *testing.T) {
 		t.Errorf("a replica without the volume: %v, %s", err, out)
 	}
 
-	// Slack picks a socket for each event, so of several some reach the replica that does not hold the turn.
 	f.spawn(1)
 	f.Until("both are connected", func() bool { open, _ := f.Sockets(); return open == 2 })
-	for range 4 {
-		f.Reply(f.people["alice"], root, "!queue next")
-	}
-	f.Until("all are queued", func() bool { return strings.Count(f.screen(), "Queued.") == 4 })
-	f.Reply(f.people["alice"], root, "!queue clear")
-
 	f.check(first.Process.Signal(syscall.SIGSTOP))
 	eventually(t, "the other takes over", func() bool { return strings.Contains(f.screen(), "Outcome unknown: ") })
 	f.check(first.Process.Signal(syscall.SIGCONT))
