@@ -11,5 +11,5 @@ configMapGenerator:
     files: [reprise.yaml]
 images:
   - name: reprise
-    newName: registry.example.org/reprise # where you pushed deploy/Dockerfile's image
+    newName: reprise # replace with the full name under which you pushed deploy/Dockerfile's image
     newTag: latest
