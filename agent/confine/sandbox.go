@@ -19,19 +19,18 @@ const probeTimeout = 10 * time.Second
 type Sandbox func(context.Context, *Workspace, Command) (int, error)
 
 // Detect returns the best sandbox that works here, or says why none does.
-// Only the first call takes time.
+// Its programs share half of the bot's memory. Only the first call takes time.
 func Detect() (Sandbox, error) { return detect() }
 
 var detect = sync.OnceValues(func() (Sandbox, error) {
 	sandbox, first := Bubblewrap()
-	if first == nil {
-		return sandbox, nil
+	if first != nil {
+		var second error
+		if sandbox, second = Landlock(); second != nil {
+			return nil, fmt.Errorf("%w; %w", first, second)
+		}
 	}
-	sandbox, second := Landlock()
-	if second != nil {
-		return nil, fmt.Errorf("%w; %w", first, second)
-	}
-	return sandbox, nil
+	return newWarden(availableMemory()/2, maxThreads).guard(sandbox), nil
 })
 
 // probe returns sandbox if a program really runs in it. Containers often have

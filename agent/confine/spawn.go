@@ -36,6 +36,9 @@ type Command struct {
 	Stdin *os.File
 	// Stdout and Stderr are distinct. Unless they are files, they must not block.
 	Stdout, Stderr io.Writer
+
+	// watch, if set, is told the program's process group, and returns what to call when it has ended.
+	watch func(group int) (unwatch func())
 }
 
 // Run runs a trusted program in dir, with no sandbox, and returns its exit
@@ -83,6 +86,9 @@ func (c Command) supervise(ctx context.Context, cmd *exec.Cmd) (int, error) {
 		return 0, fmt.Errorf("make a process group: %w", err)
 	}
 	defer group.close()
+	if c.watch != nil {
+		defer c.watch(group.id())()
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group.id()}
 	if err := cmd.Start(); err != nil {
 		return 0, err
