@@ -36,7 +36,7 @@ func (r *reader) sets(use document.Cursor) (list []Command) {
 		} else if slices.ContainsFunc(list, func(other Command) bool { return other.Set == name }) {
 			at.Fail("names a set that is listed above; remove one")
 		}
-		settings.Object("env", "dir", "timeout", "channels")
+		object(settings, "use.NAME.")
 		shared := r.commandSettings(settings)
 		for _, spec := range specs {
 			spec.Env, spec.Dir, spec.Timeout = shared.Env, cmp.Or(shared.Dir, spec.Dir), shared.Timeout
@@ -68,7 +68,7 @@ func (r *reader) commandSettings(c document.Cursor) Command {
 
 func (r *reader) declaredCommand(name string, c document.Cursor) Command {
 	before := r.inFile.Len()
-	if !c.Object("description", "effect", "argv", "params", "env", "dir", "timeout", "channels") && c.Given() {
+	if !object(c, "commands.NAME.") && c.Given() {
 		return Command{}
 	}
 	command := r.commandSettings(c)

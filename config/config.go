@@ -5,9 +5,8 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/agent/knowledge"
-	"github.com/reprise/reprise/agent/turn"
-
 	"github.com/reprise/reprise/agent/tools/mcp"
+	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/agent/vault"
 	"github.com/reprise/reprise/storage/record"
 )

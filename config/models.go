@@ -11,12 +11,10 @@ import (
 
 func (r *reader) models(c document.Cursor, config *Config) {
 	main := c.Key("model")
-	config.Model = r.model(main, Model{
-		Name: r.variable("REPRISE_MODEL"), BaseURL: r.variable("OPENAI_BASE_URL"), APIKey: r.variable("OPENAI_API_KEY"),
-	})
+	config.Model = r.model(main)
 	// Another model shares the main one's key only along with its address.
 	beside := func(c document.Cursor) Model {
-		m := r.model(c, Model{})
+		m := r.model(c)
 		if c.Given() && m.Name == "" {
 			c.Key("name").Fail("is missing; give the provider's name for the model")
 		}
@@ -35,7 +33,7 @@ func (r *reader) models(c document.Cursor, config *Config) {
 	}
 
 	budgets := c.Key("budgets")
-	budgets.Object("turn", "person", "channel")
+	object(budgets, "budgets.")
 	config.Budgets = turn.Budgets{Turn: budget(budgets.Key("turn")), Person: budget(budgets.Key("person")), Channel: budget(budgets.Key("channel"))}
 	costed := config.Budgets.Turn.Cost+config.Budgets.Person.Cost+config.Budgets.Channel.Cost > 0
 	for name, m := range all {
@@ -51,17 +49,11 @@ func (r *reader) models(c document.Cursor, config *Config) {
 	}
 }
 
-// model reads one, but for what the environment has set.
-func (r *reader) model(c document.Cursor, m Model) Model {
-	c.Object("name", "base_url", "api_key", "api", "azure_api_version", "reasoning_effort", "max_tokens", "max_completion_tokens", "timeout",
-		"context", "images", "fallback", "price")
-	for key, value := range map[string]*string{"name": &m.Name, "base_url": &m.BaseURL, "api_key": &m.APIKey} {
-		if *value == "" {
-			*value = r.text(c.Key(key))
-		}
-	}
+func (r *reader) model(c document.Cursor) Model {
+	object(c, "model.")
+	m := Model{Name: r.setting(c.Key("name")), BaseURL: r.setting(c.Key("base_url")), APIKey: r.setting(c.Key("api_key"))}
 	price := c.Key("price")
-	price.Object("input", "cached", "output")
+	object(price, "model.price.")
 	m.API = document.OneOf(c.Key("api"), "chat", "responses")
 	m.AzureAPIVersion, m.ReasoningEffort = r.text(c.Key("azure_api_version")), r.text(c.Key("reasoning_effort"))
 	m.MaxTokens, m.MaxCompletionTokens = c.Key("max_tokens").Count(), c.Key("max_completion_tokens").Count()
@@ -72,6 +64,6 @@ func (r *reader) model(c document.Cursor, m Model) Model {
 }
 
 func budget(c document.Cursor) turn.Budget {
-	c.Object("tokens", "cost")
+	object(c, "budgets.turn.")
 	return turn.Budget{Tokens: int64(c.Key("tokens").Count()), Cost: amount(c.Key("cost"))}
 }

@@ -22,6 +22,9 @@ var mistakes = map[string]string{
 	"model:\n  api_key: ${KEY:-hunter2}":                `write "$${"`,
 	"model:\n  api_key: $KEY":                           "in braces",
 	"database_url: postgres://u:hunter2@h: x":           "put a value that holds",
+	"listen: 99999":                                     "must be a port",
+	"public_url: reprise.example.org":                   "must be a URL",
+	"secrets: {T: {file: /dev/zero}}":                   "of 1 byte to 64 KiB",
 	"approval_timeout: 60":                              "with its unit",
 	"limits: {tool_rounds: 0}":                          "above zero",
 	"shell: {unsandboxed: hunter2}":                     "true or false",
@@ -57,8 +60,8 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestAllProblemsAtOnce(t *testing.T) {
-	_, err := load(t, "limits: {tool_calls: many}\nworkspaces: a\n", env{"REPRISE_ADMINS": "U1, xoxb-hunter2"})
-	for _, want := range []string{"2 problems:\n- line 1, limits.tool_calls", "\n- line 2: unknown key", "\nREPRISE_ADMINS: entry 2 is not an account id"} {
+	_, err := load(t, "limits: {tool_calls: many}\nworkspaces: a\n", env{"REPRISE_ADMINS": "U1, xoxb-hunter2", "REPRISE_LISTEN": "hunter2"})
+	for _, want := range []string{"2 problems:\n- line 1, limits.tool_calls", "\n- line 2: unknown key", "REPRISE_ADMINS: entry 2 is not an account id", "REPRISE_LISTEN: must be a port"} {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}

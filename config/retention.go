@@ -14,7 +14,7 @@ const maxRetentionDays = 36500
 type Retention struct{ Transcripts, Outputs time.Duration }
 
 func retention(c document.Cursor) Retention {
-	c.Object("transcripts", "outputs")
+	object(c, "retention.")
 	return Retention{Transcripts: days(c.Key("transcripts")), Outputs: days(c.Key("outputs"))}
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"os"
 	"strings"
 
 	"github.com/reprise/reprise/agent/vault"
@@ -10,7 +9,7 @@ import (
 
 func (r *reader) secrets(section document.Cursor) (secrets []vault.Secret) {
 	for name, c := range section.Fields {
-		c.Object("env", "file", "for", "channels")
+		object(c, "secrets.NAME.")
 		s := vault.Secret{Holder: vault.Operator, Value: vault.Value(r.secretValue(c)), Channels: channelID.list(c.Key("channels"))}
 		var err error
 		if s.Label, err = vault.ParseLabel(name); err != nil {
@@ -35,21 +34,10 @@ func (r *reader) secretValue(c document.Cursor) (value string) {
 			variable.Fail("names a variable that is not set, or is empty; set it before starting Reprise")
 		}
 	default:
-		data, err := os.ReadFile(r.path(file))
+		data, err := document.ReadFile(r.path(file))
 		if value = strings.TrimRight(string(data), "\r\n"); err != nil || value == "" || len(value) > vault.MaxValue {
 			file.Fail("must be a file that Reprise can read, of 1 byte to %d KiB", vault.MaxValue>>10)
 		}
 	}
 	return value
-}
-
-// texts reads a list of words, or one.
-func (r *reader) texts(c document.Cursor) (list []string) {
-	if c.Given() && c.Node.Kind != document.List {
-		return []string{r.text(c)}
-	}
-	for _, item := range c.Items {
-		list = append(list, r.text(item))
-	}
-	return list
 }

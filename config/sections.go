@@ -22,24 +22,21 @@ var (
 )
 
 func (r *reader) config(c document.Cursor) *Config {
-	c.Object("admins", "approvers", "members", "data_dir", "workspace", "database_url", "approval_timeout",
-		"plans_dir", "audit_channel", "approvals_channel", "people", "secrets", "databases", "http", "browser", "commands", "use",
-		"models", "embedding_model", "budgets", "retention", "skills", "knowledge", "timezone", "listen", "monitor", "public_url", "webhooks",
-		"limits", "model", "slack", "matrix", "shell", "mcp", "tools", "channels")
+	object(c, "")
 	limits, shell := c.Key("limits"), c.Key("shell")
-	limits.Object("tool_rounds", "tool_calls", "backlog")
-	shell.Object("unsandboxed", "timeout", "safe", "network", "readable", "writable")
-	c.Key("http").Object("allow")
+	object(limits, "limits.")
+	object(shell, "shell.")
+	object(c.Key("http"), "http.")
 	tools, toolsOff := c.Key("tools"), isOff(c.Key("tools"))
 	if toolsOff {
 		tools.Node = nil
 	}
-	admins, _ := r.override("REPRISE_ADMINS", c.Key("admins"))
+	admins, _ := r.override(c.Key("admins"))
 	config := &Config{
 		Path:             r.file,
-		DataDir:          cmp.Or(r.pathSetting("REPRISE_DATA_DIR", c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
-		Workspace:        r.pathSetting("REPRISE_WORKSPACE", c.Key("workspace")),
-		DatabaseURL:      r.setting("REPRISE_DATABASE_URL", c.Key("database_url")),
+		DataDir:          cmp.Or(r.pathSetting(c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
+		Workspace:        r.pathSetting(c.Key("workspace")),
+		DatabaseURL:      r.setting(c.Key("database_url")),
 		PlansDir:         r.folder(c.Key("plans_dir")),
 		ApprovalsChannel: channelID.one(c.Key("approvals_channel")),
 		People:           people(c.Key("people")),
@@ -65,10 +62,10 @@ func (r *reader) config(c document.Cursor) *Config {
 		Tools:            toolRules(tools),
 		Channels:         r.channels(c.Key("channels")),
 		Timezone:         r.zone(c.Key("timezone")),
-		Listen:           r.listen("REPRISE_LISTEN", c.Key("listen")),
-		Monitor:          r.listen("REPRISE_MONITOR", c.Key("monitor")),
+		Listen:           r.listen(c.Key("listen")),
+		Monitor:          r.listen(c.Key("monitor")),
 		Backlog:          limits.Key("backlog").Count(),
-		PublicURL:        strings.TrimRight(r.text(c.Key("public_url")), "/"),
+		PublicURL:        r.publicURL(c.Key("public_url")),
 		Webhooks:         r.webhooks(c.Key("webhooks")),
 	}
 	r.models(c, config)
@@ -87,28 +84,28 @@ func people(section document.Cursor) (people [][]record.UserID) {
 }
 
 func (r *reader) slack(c document.Cursor) Slack {
-	c.Object("bot_token", "app_token", "api_url", "commands")
+	object(c, "slack.")
 	commands := c.Key("commands")
-	commands.Object("plan", "execute", "chat", "reprise")
+	object(commands, "slack.commands.")
 	slash := func(key string) string { return "/" + strings.TrimPrefix(cmp.Or(r.text(commands.Key(key)), key), "/") }
 	return Slack{
-		BotToken: r.setting("SLACK_BOT_TOKEN", c.Key("bot_token")),
-		AppToken: r.setting("SLACK_APP_TOKEN", c.Key("app_token")),
-		APIURL:   r.setting("SLACK_API_URL", c.Key("api_url")),
+		BotToken: r.setting(c.Key("bot_token")),
+		AppToken: r.setting(c.Key("app_token")),
+		APIURL:   r.setting(c.Key("api_url")),
 		Commands: Commands{Plan: slash("plan"), Execute: slash("execute"), Chat: slash("chat"), Reprise: slash("reprise")},
 	}
 }
 
 func (r *reader) matrix(c document.Cursor) Matrix {
-	c.Object("homeserver", "user", "password", "access_token", "recovery_key", "events_per_second")
+	object(c, "matrix.")
 	m := Matrix{
-		Homeserver:  r.setting("MATRIX_HOMESERVER", c.Key("homeserver")),
-		User:        r.setting("MATRIX_USER", c.Key("user")),
-		Password:    r.setting("MATRIX_PASSWORD", c.Key("password")),
-		AccessToken: r.setting("MATRIX_ACCESS_TOKEN", c.Key("access_token")),
-		RecoveryKey: r.setting("MATRIX_RECOVERY_KEY", c.Key("recovery_key")),
+		Homeserver:  r.setting(c.Key("homeserver")),
+		User:        r.setting(c.Key("user")),
+		Password:    r.setting(c.Key("password")),
+		AccessToken: r.setting(c.Key("access_token")),
+		RecoveryKey: r.setting(c.Key("recovery_key")),
 	}
-	if rate, _ := r.override("MATRIX_EVENTS_PER_SECOND", c.Key("events_per_second")); rate.Given() {
+	if rate, _ := r.override(c.Key("events_per_second")); rate.Given() {
 		m.EventsPerSecond = amount(rate)
 	}
 	return m
@@ -123,7 +120,7 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 		} else if _, repeated := channels[id]; repeated {
 			c.Fail("names a channel that is listed above; merge the two")
 		}
-		c.Object("admins", "approvers", "members", "mode", "level", "max_level", "workspace", "plans_dir", "approvals_channel", "shell", "timezone")
+		object(c, "channels.NAME.")
 		channel := Channel{
 			Roles:            roles(c.Key("admins"), c),
 			ApprovalsChannel: channelID.one(c.Key("approvals_channel")),
@@ -134,7 +131,7 @@ func (r *reader) channels(section document.Cursor) map[record.ChannelID]Channel 
 			Workspace:        r.path(c.Key("workspace")),
 			PlansDir:         r.folder(c.Key("plans_dir")),
 		}
-		if shell := c.Key("shell"); shell.Object("network", "readable", "writable") {
+		if shell := c.Key("shell"); object(shell, "channels.NAME.shell.") {
 			channel.Shell = new(r.grants(shell))
 		}
 		if channel.MaxLevel != "" && channel.Level.Exceeds(channel.MaxLevel) {

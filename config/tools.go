@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/agent/knowledge"
-
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/tools/mcp"
 	"github.com/reprise/reprise/internal/document"
@@ -45,7 +44,7 @@ func (r *reader) knowledge(section document.Cursor) (folders []knowledge.Folder)
 		switch {
 		case c.Given() && c.Node.Kind == document.String:
 			folders = append(folders, knowledge.Folder{Path: r.folder(c)})
-		case c.Object("path", "channels") && !c.Key("path").Given():
+		case object(c, "knowledge[].") && !c.Key("path").Given():
 			c.Key("path").Fail("is missing; give the folder")
 		default:
 			folders = append(folders, knowledge.Folder{Path: r.folder(c.Key("path")), Channels: channelID.list(c.Key("channels"))})
@@ -57,7 +56,7 @@ func (r *reader) knowledge(section document.Cursor) (folders []knowledge.Folder)
 func (r *reader) servers(section document.Cursor) map[string]MCPServer {
 	servers := map[string]MCPServer{}
 	for name, c := range section.Fields {
-		if !c.Object("command", "env", "dir", "url", "transport", "headers", "oauth", "timeout", "channels") && c.Given() {
+		if !object(c, "mcp.NAME.") && c.Given() {
 			continue
 		}
 		server := MCPServer{
@@ -75,7 +74,7 @@ func (r *reader) servers(section document.Cursor) map[string]MCPServer {
 			server.Headers = maps.Collect(maps.All(server.Headers))
 			server.Headers[header] = r.text(value)
 		}
-		if o := c.Key("oauth"); o.Object("client_id", "client_secret", "scopes", "redirect_url") {
+		if o := c.Key("oauth"); object(o, "mcp.NAME.oauth.") {
 			server.OAuth = &mcp.OAuth{
 				ClientID: r.text(o.Key("client_id")), ClientSecret: r.text(o.Key("client_secret")),
 				Scopes: r.texts(o.Key("scopes")), RedirectURL: r.text(o.Key("redirect_url")),
@@ -89,7 +88,7 @@ func (r *reader) servers(section document.Cursor) map[string]MCPServer {
 func (r *reader) databases(section document.Cursor) map[string]Database {
 	databases := map[string]Database{}
 	for name, c := range section.Fields {
-		c.Object("url", "writable", "timeout", "channels")
+		object(c, "databases.NAME.")
 		url := r.text(c.Key("url"))
 		if path, ok := strings.CutPrefix(url, "sqlite:"); ok {
 			url = "sqlite:" + r.resolve(c.Key("url"), strings.TrimPrefix(path, "//"), filepath.Dir(r.file))
@@ -137,7 +136,7 @@ func toolRules(section document.Cursor) map[record.ToolName]ToolRule {
 		if !toolName.MatchString(name) {
 			c.Fail("is not a tool's name; write each name in full, and an MCP tool's as SERVER__TOOL")
 		}
-		c.Object("effect", "deny", "approval", "when")
+		object(c, "tools.NAME.")
 		approval, when := c.Key("approval"), c.Key("when")
 		rule := ToolRule{
 			Effect:   document.OneOf(c.Key("effect"), record.Effects()...),

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/when"
 )
 
 const variableName = `[A-Za-z_][A-Za-z0-9_]*`
@@ -23,17 +25,17 @@ func (r *reader) variable(name string) string { return strings.TrimSpace(r.geten
 
 // override reads a setting from its variable if that is set, and else from the file.
 // The cursor it returns names the variable in any problem.
-func (r *reader) override(variable string, c document.Cursor) (_ document.Cursor, overridden bool) {
-	if value := r.variable(variable); value != "" {
-		return r.inEnvironment.At(document.Text(value), variable), true
+func (r *reader) override(c document.Cursor) (_ document.Cursor, overridden bool) {
+	if name := Variable(c.Where); name != "" && r.variable(name) != "" {
+		return r.inEnvironment.At(document.Text(r.variable(name)), name), true
 	}
 	return c, false
 }
 
 // setting reads text that a variable can override.
-func (r *reader) setting(variable string, c document.Cursor) string {
-	if value := r.variable(variable); value != "" {
-		return value
+func (r *reader) setting(c document.Cursor) string {
+	if c, overridden := r.override(c); overridden {
+		return c.Text()
 	}
 	return r.text(c)
 }
@@ -64,8 +66,8 @@ func (r *reader) expand(c document.Cursor) string {
 }
 
 // pathSetting reads a path that a variable can override. There, it is relative to the current folder.
-func (r *reader) pathSetting(variable string, c document.Cursor) string {
-	if c, overridden := r.override(variable, c); overridden {
+func (r *reader) pathSetting(c document.Cursor) string {
+	if c, overridden := r.override(c); overridden {
 		return r.resolve(c, c.Text(), "")
 	}
 	return r.path(c)
@@ -104,6 +106,17 @@ func (r *reader) folders(c document.Cursor) (paths []string) {
 	return paths
 }
 
+// texts reads a list of words, or one.
+func (r *reader) texts(c document.Cursor) (list []string) {
+	if c.Given() && c.Node.Kind != document.List {
+		return []string{r.text(c)}
+	}
+	for _, item := range c.Items {
+		list = append(list, r.text(item))
+	}
+	return list
+}
+
 // amount reads a number above zero, if one is given.
 func amount(c document.Cursor) float64 {
 	n, _ := strconv.ParseFloat(c.Text(), 64)
@@ -111,4 +124,15 @@ func amount(c document.Cursor) float64 {
 		c.Fail("must be a number above zero, such as 0.2, with no unit or currency")
 	}
 	return n
+}
+
+func (r *reader) zone(c document.Cursor) *time.Location {
+	if !c.Given() {
+		return nil
+	}
+	zone, err := when.LoadZone(r.text(c))
+	if err != nil {
+		c.Fail("%v", err)
+	}
+	return zone
 }

@@ -1,12 +1,9 @@
 package config
 
 import (
-	"net"
 	"regexp"
-	"time"
 
 	"github.com/reprise/reprise/internal/document"
-	"github.com/reprise/reprise/internal/when"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -25,7 +22,7 @@ type Webhook struct {
 func (r *reader) webhooks(section document.Cursor) map[string]Webhook {
 	hooks := map[string]Webhook{}
 	for name, c := range section.Fields {
-		c.Object("token", "secret", "channels")
+		object(c, "webhooks.NAME.")
 		hook := Webhook{Token: r.text(c.Key("token")), Secret: r.text(c.Key("secret")), Channels: channelID.list(c.Key("channels"))}
 		short := func(s string) bool { return s != "" && len(s) < minCredential }
 		switch {
@@ -37,27 +34,4 @@ func (r *reader) webhooks(section document.Cursor) map[string]Webhook {
 		hooks[name] = hook
 	}
 	return hooks
-}
-
-// listen reads an address. A bare port is on loopback.
-func (r *reader) listen(variable string, c document.Cursor) string {
-	address := r.setting(variable, c)
-	if document.IsNumber(address) {
-		address = net.JoinHostPort("127.0.0.1", address)
-	}
-	if _, _, err := net.SplitHostPort(address); address != "" && err != nil {
-		c.Fail("must be a port such as 8080, or an address such as 0.0.0.0:8080")
-	}
-	return address
-}
-
-func (r *reader) zone(c document.Cursor) *time.Location {
-	if !c.Given() {
-		return nil
-	}
-	zone, err := when.LoadZone(r.text(c))
-	if err != nil {
-		c.Fail("%v", err)
-	}
-	return zone
 }

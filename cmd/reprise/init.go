@@ -107,13 +107,18 @@ type setup struct {
 	yaml strings.Builder
 }
 
-// setting is a key of the file, and the variable that overrides it.
-type setting struct{ key, variable, answer string }
+// setting is a key of [config.Reference], and what the file will have for it.
+type setting struct{ key, answer string }
+
+// fromEnvironment is the value of the variable that overrides it.
+func (of *setting) fromEnvironment() string {
+	return strings.TrimSpace(os.Getenv(config.Variable(of.key)))
+}
 
 // ask leaves a setting to the environment if that has it. It returns the value that will hold.
 func (s *setup) ask(of *setting, question func() string) string {
-	if value := strings.TrimSpace(os.Getenv(of.variable)); value != "" {
-		s.say("%s is set, and stays out of the file.", of.variable)
+	if value := of.fromEnvironment(); value != "" {
+		s.say("%s is set, and stays out of the file.", config.Variable(of.key))
 		return value
 	}
 	of.answer = question()
@@ -132,7 +137,7 @@ func (s *setup) askSecret(of *setting, question string) string {
 func (s *setup) valid(section string, settings []*setting, ask func() error) {
 	s.until(func() error {
 		fault := ask()
-		if fault != nil && !slices.ContainsFunc(settings, func(of *setting) bool { return strings.TrimSpace(os.Getenv(of.variable)) == "" }) {
+		if fault != nil && !slices.ContainsFunc(settings, func(of *setting) bool { return of.fromEnvironment() == "" }) {
 			s.err = cmp.Or(s.err, fault)
 		}
 		return fault
@@ -140,7 +145,7 @@ func (s *setup) valid(section string, settings []*setting, ask func() error) {
 	heading := section + ":\n"
 	for _, of := range settings {
 		if of.answer != "" {
-			fmt.Fprintf(&s.yaml, "%s  %s: %q\n", heading, of.key, strings.ReplaceAll(of.answer, "${", "$${"))
+			fmt.Fprintf(&s.yaml, "%s  %s: %q\n", heading, strings.TrimPrefix(of.key, section+"."), strings.ReplaceAll(of.answer, "${", "$${"))
 			heading = ""
 		}
 	}
@@ -153,7 +158,7 @@ func (s *setup) askSlack(link string) bool {
 	s.say("1. Create the app with this link:\n\n%s\n", link)
 	s.say("2. Under Basic Information, make an app-level token with the scope connections:write.")
 	s.say("3. Install the app, and copy the Bot User OAuth Token under OAuth & Permissions.")
-	app, bot := &setting{key: "app_token", variable: "SLACK_APP_TOKEN"}, &setting{key: "bot_token", variable: "SLACK_BOT_TOKEN"}
+	app, bot := &setting{key: "slack.app_token"}, &setting{key: "slack.bot_token"}
 	s.valid("slack", []*setting{app, bot}, func() error {
 		_, err := slack.New(slack.Config{AppToken: s.askSecret(app, "App-level token, xapp-…"), BotToken: s.askSecret(bot, "Bot token, xoxb-…")}, slog.Default())
 		return err
@@ -165,8 +170,8 @@ func (s *setup) askMatrix() bool {
 	if !s.agrees("\nConnect to Matrix?") {
 		return false
 	}
-	user, server := &setting{key: "user", variable: "MATRIX_USER"}, &setting{key: "homeserver", variable: "MATRIX_HOMESERVER"}
-	password, token := &setting{key: "password", variable: "MATRIX_PASSWORD"}, &setting{key: "access_token", variable: "MATRIX_ACCESS_TOKEN"}
+	user, server := &setting{key: "matrix.user"}, &setting{key: "matrix.homeserver"}
+	password, token := &setting{key: "matrix.password"}, &setting{key: "matrix.access_token"}
 	s.valid("matrix", []*setting{user, server, password, token}, func() error {
 		c := matrix.Config{
 			User:       s.askText(user, "The bot's account, such as @reprise:example.org", ""),
@@ -184,7 +189,7 @@ func (s *setup) askMatrix() bool {
 
 func (s *setup) askAdmins() {
 	s.say("\nAdmins approve and configure. In Slack, an id is under profile, More, Copy member ID.")
-	admins := &setting{variable: "REPRISE_ADMINS"}
+	admins := &setting{key: "admins"}
 	s.until(func() error {
 		s.askText(admins, "Their ids, with commas between", "")
 		var quoted []string
@@ -203,8 +208,8 @@ func (s *setup) askAdmins() {
 
 func (s *setup) askModel() {
 	s.say("\nAny OpenAI-compatible provider will do. Plans replay without a model.")
-	name, base := &setting{key: "name", variable: "REPRISE_MODEL"}, &setting{key: "base_url", variable: "OPENAI_BASE_URL"}
-	key := &setting{key: "api_key", variable: "OPENAI_API_KEY"}
+	name, base := &setting{key: "model.name"}, &setting{key: "model.base_url"}
+	key := &setting{key: "model.api_key"}
 	s.valid("model", []*setting{name, base, key}, func() error {
 		base.answer, key.answer = "", ""
 		c := model.Config{Name: s.askText(name, "The model's name, such as gpt-5 (empty for none)", "")}
