@@ -5,9 +5,8 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 
-	"github.com/reprise/reprise/internal/lazy"
+	"github.com/reprise/reprise/agent/table"
 )
 
 var csvHeader = []string{
@@ -40,7 +39,7 @@ func (l *Log) WriteCSV(ctx context.Context, w io.Writer, f Filter) error {
 		}
 		cells := p.cells()
 		for i, cell := range cells {
-			cells[i] = inert(cell)
+			cells[i] = table.Inert(cell)
 		}
 		if err := out.Write(cells); err != nil {
 			return err
@@ -48,17 +47,4 @@ func (l *Log) WriteCSV(ctx context.Context, w io.Writer, f Filter) error {
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// formula matches where a spreadsheet could see one start. Set to another
-// separator than the comma, it starts cells after semicolons, tabs and line ends too.
-var formula = lazy.Regexp(`(^|[;\t\r\n])([\pZ\pC"]*)([=+\-@＝＋－＠])`)
-
-// inert puts an apostrophe before whatever could be taken for a formula.
-func inert(cell string) string {
-	// Most cells are ids and words, and need no search.
-	if cell == "" || cell[0] >= '0' && cell[0] <= '~' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsAny(cell, ";\t\r\n") {
-		return cell
-	}
-	return formula().ReplaceAllString(cell, "$1$2'$3")
 }

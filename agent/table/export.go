@@ -6,16 +6,21 @@ import (
 	"encoding/csv"
 	"io"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
-// Preview returns the first limit rows as text, with "" for a missing value, and counts all the rows.
+// previewBytes ends a preview of very large rows early.
+const previewBytes = 4 << 20
+
+// Preview returns up to limit rows as text, with "" for a missing value, and counts all the rows.
 func Preview(r io.Reader, limit int) (columns []string, rows [][]string, total int, err error) {
 	t, err := NewReader(r)
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	for ; total < limit && t.Next(); total++ {
+	for size := 0; total < limit && size < previewBytes && t.Next(); total++ {
+		size += len(t.lines.Bytes())
 		row := make([]string, len(t.Columns))
 		for i, cell := range t.Row() {
 			row[i] = cell.Text
@@ -59,7 +64,7 @@ func WriteJSON(w io.Writer, r io.Reader) error {
 	return out.Flush()
 }
 
-// WriteCSV writes a stored table for a spreadsheet. Text that would act as a formula gets a leading apostrophe.
+// WriteCSV writes a stored table for a spreadsheet. All but its numbers are made [Inert].
 func WriteCSV(w io.Writer, r io.Reader) error {
 	t, err := NewReader(r)
 	if err != nil {
@@ -69,12 +74,12 @@ func WriteCSV(w io.Writer, r io.Reader) error {
 	out := csv.NewWriter(buffer) // shares the buffer
 	record := make([]string, len(t.Columns))
 	for i, name := range t.Columns {
-		record[i] = inert(name)
+		record[i] = Inert(name)
 	}
 	for err = out.Write(record); err == nil && t.Next(); {
 		for i, cell := range t.Row() {
-			if record[i] = cell.Text; cell.Kind == Text {
-				record[i] = inert(cell.Text)
+			if record[i] = cell.Text; cell.Kind != Number {
+				record[i] = Inert(cell.Text)
 			}
 		}
 		if len(record) == 1 && record[0] == "" { // readers skip an empty line
@@ -86,9 +91,15 @@ func WriteCSV(w io.Writer, r io.Reader) error {
 	return cmp.Or(err, t.Err(), buffer.Flush())
 }
 
-func inert(text string) string {
-	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, " ")); strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
-		return "'" + text
+// formula matches where a spreadsheet could see one start. Set to another
+// separator than the comma, it starts cells after semicolons, tabs and line ends too.
+var formula = lazy.Regexp(`(^|[;\t\r\n])([\pZ\pC"]*)([=+\-@＝＋－＠])`)
+
+// Inert puts an apostrophe before whatever a spreadsheet could take for a formula.
+func Inert(cell string) string {
+	// Most cells are ids and words, and need no search.
+	if cell == "" || cell[0] >= '0' && cell[0] <= '~' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsAny(cell, ";\t\r\n") {
+		return cell
 	}
-	return text
+	return formula().ReplaceAllString(cell, "$1$2'$3")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/document"
 )
 
-// function is one of expr-lang's by the same name, or one on times. None reads a clock or anything else outside its arguments.
+// function is one of expr-lang's by the same name, toCSV, or one on times. None reads a clock or anything else outside its arguments.
 type function struct {
 	least, most int // arguments
 	apply       func(*Scope, []value) value
@@ -25,6 +25,7 @@ var functions = map[string]function{
 	"string":     {1, 1, func(s *Scope, a []value) value { return document.Text(s.spell(a[0])) }},
 	"toJSON":     {1, 1, func(s *Scope, a []value) value { return document.Text(string(s.weigh(a[0]).JSON())) }},
 	"fromJSON":   {1, 1, (*Scope).fromJSON},
+	"toCSV":      {1, 2, (*Scope).toCSV},
 	"toBase64":   onText(1, 1, func(t []string) string { return base64.StdEncoding.EncodeToString([]byte(t[0])) }),
 	"fromBase64": onText(1, 1, fromBase64),
 
