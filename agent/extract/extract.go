@@ -3,6 +3,7 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -26,19 +27,24 @@ const (
 // Text returns the text of a Markdown, plain text, HTML or PDF document, in UTF-8 with \n
 // for line ends. HTML keeps its headings as Markdown's, and each page of a PDF gets one.
 func Text(name string, data []byte) (string, error) {
-	text, err := read(name, data)
+	return TextContext(context.Background(), name, data)
+}
+
+// TextContext is like [Text], and gives up on a PDF when ctx ends.
+func TextContext(ctx context.Context, name string, data []byte) (string, error) {
+	text, err := read(ctx, name, data)
 	if err != nil {
 		return "", fmt.Errorf("%s %w", document.Quote(name), err)
 	}
 	return text, nil
 }
 
-func read(name string, data []byte) (string, error) {
+func read(ctx context.Context, name string, data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", tooLarge(MaxBytes)
 	}
 	if bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte("%PDF-")) {
-		return fromPDF(data, pdfTimeout)
+		return fromPDF(ctx, data, pdfTimeout)
 	}
 	text, ok := Plain(data)
 	if !ok {

@@ -3,6 +3,7 @@ package extract
 import (
 	"bytes"
 	"compress/zlib"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -68,11 +69,25 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestASlowPDFIsStoppedAndTheNextIsRead(t *testing.T) {
-	if _, err := fromPDF(pdf(strings.Repeat(shows("(a) Tj"), 300_000)), 50*time.Millisecond); !errors.Is(err, errSlow) {
+	if _, err := fromPDF(t.Context(), pdf(strings.Repeat(shows("(a) Tj"), 300_000)), 50*time.Millisecond); !errors.Is(err, errSlow) {
 		t.Errorf("got %v", err)
 	}
 	if text, err := Text("next.pdf", pdf(shows("(fine) Tj"))); !strings.HasSuffix(text, "fine") {
 		t.Errorf("got %q, %v", text, err)
+	}
+}
+
+func TestAPDFIsGivenUpWhenItsContextEnds(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	slow := pdf(strings.Repeat(shows("(a) Tj"), 300_000))
+	if _, err := TextContext(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("while reading, got %v", err)
+	}
+	turn <- struct{}{}
+	defer func() { <-turn }()
+	if _, err := TextContext(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("while waiting, got %v", err)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -37,16 +36,18 @@ var (
 	errSlow   = errors.New("is a PDF that takes too long to read; split it into several files")
 )
 
-// compiled is locked while a PDF is read, so that the memory limit holds for the process.
-var compiled struct {
-	sync.Mutex
-	cache wazero.CompilationCache
-	idle  *time.Timer
-}
+var (
+	// turn is held while a PDF is read, so that the memory limit holds for the process. It guards compiled.
+	turn     = make(chan struct{}, 1)
+	compiled struct {
+		cache wazero.CompilationCache
+		idle  *time.Timer
+	}
+)
 
 func dropCompiled() {
-	compiled.Lock()
-	defer compiled.Unlock()
+	turn <- struct{}{}
+	defer func() { <-turn }()
 	if compiled.cache != nil {
 		_ = compiled.cache.Close(context.Background()) // a failure costs only memory
 		compiled.cache = nil
@@ -54,17 +55,30 @@ func dropCompiled() {
 	}
 }
 
-// fromPDF runs PDFium as WebAssembly, where a hostile file can reach no file or network, and can be stopped.
-func fromPDF(data []byte, timeout time.Duration) (string, error) {
-	compiled.Lock()
-	defer compiled.Unlock()
-	if compiled.cache == nil {
-		compiled.cache = wazero.NewCompilationCache()
-		compiled.idle = time.AfterFunc(keepCompiled, dropCompiled)
+// fromPDF waits for its turn, and afterwards gives back the memory that it took.
+func fromPDF(ctx context.Context, data []byte, timeout time.Duration) (text string, err error) {
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+		if compiled.cache == nil {
+			compiled.cache = wazero.NewCompilationCache()
+			compiled.idle = time.AfterFunc(keepCompiled, dropCompiled)
+		}
+		text, err = runPDFium(ctx, data, timeout)
+		compiled.idle.Reset(keepCompiled)
+		debug.FreeOSMemory() // an idle process would hold it for minutes
+	case <-ctx.Done():
 	}
-	defer compiled.idle.Reset(keepCompiled)
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("was not read: %w", ctx.Err())
+	}
+	return text, err
+}
 
-	ctx, cancel := context.WithCancel(context.Background())
+// runPDFium runs it as WebAssembly, where a hostile file can reach no file or network, and can be stopped.
+func runPDFium(ctx context.Context, data []byte, timeout time.Duration) (string, error) {
+	// Only with several workers does the compiler heed its context.
+	ctx, cancel := context.WithCancel(experimental.WithCompilationWorkers(ctx, 2))
 	defer cancel()
 	pool, err := webassembly.Init(webassembly.Config{
 		Context: ctx, MaxTotal: 1, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,

@@ -170,7 +170,10 @@ func (x *Index) refresh(ctx context.Context, f *folder, name string, stored reco
 	}
 	var pieces []storage.Passage
 	if err == nil {
-		pieces, err = x.passages(name, data)
+		pieces, err = x.passages(ctx, name, data)
+	}
+	if ctx.Err() != nil { // which says nothing about the file
+		return ctx.Err()
 	}
 	if err != nil {
 		x.log.Warn("a file is left out of knowledge", "folder", f.path, "error", err)

@@ -171,7 +171,7 @@ func (x *Index) Add(ctx context.Context, channel record.ChannelID, name string, 
 	if len(have) >= maxUploads && !slices.ContainsFunc(have, func(d storage.Document) bool { return d.Name == name }) {
 		return 0, fmt.Errorf("this channel has %d uploads, which is the most; remove one, or keep them in a folder", maxUploads)
 	}
-	pieces, err := x.passages(name, data)
+	pieces, err := x.passages(ctx, name, data)
 	if err != nil {
 		return 0, err
 	}
@@ -202,8 +202,8 @@ func validName(name string) bool {
 	return strings.TrimSpace(name) != "" && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func (x *Index) passages(name string, data []byte) ([]storage.Passage, error) {
-	text, err := extract.Text(name, data)
+func (x *Index) passages(ctx context.Context, name string, data []byte) ([]storage.Passage, error) {
+	text, err := extract.TextContext(ctx, name, data)
 	if err != nil {
 		return nil, err
 	}
