@@ -44,10 +44,14 @@ func (p *Plan) Bind(typed map[string]string) (json.RawMessage, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	if inputs := bound.JSON(); len(inputs) <= MaxInputBytes {
-		return inputs, nil
+	inputs := bound.JSON()
+	if len(inputs) > MaxInputBytes {
+		return nil, errInputSize
 	}
-	return nil, errInputSize
+	if err := p.checkSize(inputs); err != nil {
+		return nil, err
+	}
+	return inputs, nil
 }
 
 // accept converts a typed value, a default or an option to the input's type, and checks it.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ type Input struct {
 
 	fallback *document.Node
 	options  []*document.Node
-	pattern  *expression.Pattern
+	pattern  *regexp.Regexp
 }
 
 func (p *Plan) input(name string) *Input {
@@ -78,13 +79,13 @@ func (r *reader) inputs(section document.Cursor) (inputs []Input) {
 		if !inputName().MatchString(name) {
 			c.Fail("give the input a name such as dry_run: a letter, then up to 63 letters, digits and underscores")
 		}
-		inputs = append(inputs, readInput(name, c))
+		inputs = append(inputs, r.input(name, c))
 	}
 	slices.SortFunc(inputs, func(a, b Input) int { return strings.Compare(a.Name, b.Name) })
 	return inputs
 }
 
-func readInput(name string, c document.Cursor) Input {
+func (r *reader) input(name string, c document.Cursor) Input {
 	c.Object("type", "description", "default", "enum", "pattern")
 	fallback, enum := c.Key("default"), c.Key("enum")
 	in := Input{Name: name, Type: impliedType(fallback, enum), Description: prose(c.Key("description"), maxDescription)}
@@ -94,7 +95,7 @@ func readInput(name string, c document.Cursor) Input {
 		}
 	}
 	in.readEnum(enum)
-	in.readPattern(c.Key("pattern"))
+	in.readPattern(c.Key("pattern"), &r.patterns)
 	if fallback.Given() {
 		var err error
 		if in.fallback, err = in.accept(fallback.Node); err != nil {
@@ -120,7 +121,7 @@ func impliedType(fallback, enum document.Cursor) Type {
 	return String
 }
 
-func (in *Input) readPattern(c document.Cursor) {
+func (in *Input) readPattern(c document.Cursor, patterns *expression.Patterns) {
 	if in.Pattern = c.Text(); in.Pattern == "" {
 		return
 	}
@@ -129,7 +130,7 @@ func (in *Input) readPattern(c document.Cursor) {
 		return
 	}
 	var err error
-	if in.pattern, err = expression.CompilePattern(in.Pattern); err != nil {
+	if in.pattern, err = patterns.Compile(in.Pattern); err != nil {
 		c.Fail("%v", err)
 		return
 	}

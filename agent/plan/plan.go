@@ -16,7 +16,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/reprise/reprise/agent/plan/expression"
-
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/storage/record"

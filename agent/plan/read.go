@@ -42,6 +42,7 @@ type reader struct {
 	stored bool // the document is a normal form, whose tools were checked when it was made
 
 	result   Plan
+	patterns expression.Patterns
 	position map[StepID]int // of every step, those not yet read included
 	item     string         // the name of the for_each item that is in scope
 	polling  bool           // an until is being read

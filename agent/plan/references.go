@@ -14,6 +14,7 @@ import (
 const (
 	inputsName = "inputs"
 	itemName   = "item"
+	maxHints   = 10 // each compares a name with every step's
 	escapeHint = `. For the characters "${" themselves, write "$${"`
 )
 
@@ -105,6 +106,9 @@ func (r *reader) nameHint(e *expression.Expression, ref expression.Reference) st
 	}
 	if ref.Name == "null" {
 		return "; write nil"
+	}
+	if r.Len() >= maxHints {
+		return escapeHint
 	}
 	names := []StepID{inputsName}
 	for _, step := range r.result.Steps {

@@ -32,6 +32,7 @@ func (s Step) Resolve(v *Values) (tool.Args, error) {
 		return s.Args, nil
 	}
 	var scope expression.Scope
+	defer v.tally(&scope)
 	resolved, err := substitute(s.args.root, func(n *document.Node) (*document.Node, error) {
 		t := s.args.templates[n]
 		if t == nil {
@@ -103,6 +104,7 @@ func escapeInURL(before, value string) (string, error) {
 // Items works out the list of a step's for_each.
 func (s Step) Items(v *Values) ([]Item, error) {
 	var scope expression.Scope
+	defer v.tally(&scope)
 	list, err := substitute(s.each.root, func(n *document.Node) (*document.Node, error) {
 		t := s.each.templates[n]
 		if t == nil {

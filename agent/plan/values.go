@@ -17,6 +17,16 @@ const tableField = "table"
 // truncatedField is set in an output that holds only a part of some text, which must not pass for the whole.
 const truncatedField = "truncated"
 
+// Limits on the outputs that one step's expressions read together. A value takes about 150 bytes, however short it is.
+const (
+	MaxRead       = 64 << 20 // bytes of JSON
+	maxReadValues = 2_000_000
+)
+
+// ErrLarge says that a step reads too much.
+var ErrLarge = fmt.Errorf("one step's expressions may read %d MiB and %d values; use fewer rows, columns or items, or pass a table whole to table_summary",
+	MaxRead>>20, maxReadValues)
+
 // Source gives the value of a step, of the run or of the failure. With rows, its table is a list of row objects.
 type Source func(name string, rows bool) (json.RawMessage, error)
 
@@ -25,6 +35,7 @@ type Values struct {
 	inputs json.RawMessage
 	source Source
 	parsed map[valueKey]parsed
+	worked int // operations, of every expression so far
 }
 
 type valueKey struct {
@@ -33,9 +44,9 @@ type valueKey struct {
 }
 
 type parsed struct {
-	node *document.Node
-	size int
-	cut  string // the field, if any, of which a tool kept only a part
+	node         *document.Node
+	size, values int
+	cut          string // the field, if any, of which a tool kept only a part
 }
 
 // NewValues takes what [Plan.Bind] returned. Before a run, source is nil.
@@ -68,7 +79,7 @@ func (v *Values) Use(s Step, item Item) {
 	if s.Item == "" {
 		return
 	}
-	p := parsed{item.node, len(item.node.JSON()), cutField(item.node)}
+	p := parsed{node: item.node, size: len(item.node.JSON()), cut: cutField(item.node)}
 	v.parsed[valueKey{s.Item, false}], v.parsed[valueKey{s.Item, true}] = p, p
 }
 
@@ -86,10 +97,20 @@ func (v *Values) get(key valueKey) (p parsed, err error) {
 			return p, err
 		}
 	}
+	p.size, p.values = len(data), document.CountValues(data)
+	size, values := p.size, p.values
+	for _, held := range v.parsed {
+		if held.values > 0 { // an item is a part of another value
+			size, values = size+held.size, values+held.values
+		}
+	}
+	if size > MaxRead || values > maxReadValues {
+		return p, fmt.Errorf("the output of %s is too large: %w", key.name, ErrLarge)
+	}
 	if p.node, err = document.ParseJSON(data); err != nil {
 		return p, fmt.Errorf("the output of %s cannot be read: %w", key.name, err)
 	}
-	p.size, p.cut = len(data), cutField(p.node)
+	p.cut = cutField(p.node)
 	v.parsed[key] = p
 	return p, nil
 }
@@ -112,6 +133,8 @@ func cutField(output *document.Node) (cut string) {
 	}
 	return cut
 }
+
+func (v *Values) tally(scope *expression.Scope) { v.worked += scope.Worked() }
 
 // define puts in scope what the expressions name.
 func (v *Values) define(scope *expression.Scope, expressions ...*expression.Expression) error {
@@ -151,6 +174,7 @@ func (v *Values) reference(e *expression.Expression) (*document.Node, error) {
 
 func (v *Values) evaluate(e *expression.Expression) (*document.Node, error) {
 	var scope expression.Scope
+	defer v.tally(&scope)
 	if err := v.define(&scope, e); err != nil {
 		return nil, err
 	}

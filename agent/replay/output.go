@@ -23,6 +23,20 @@ import (
 // maxRows is the size of the largest stored table whose rows an expression can read, in bytes.
 const maxRows = 16 << 20
 
+// room is a buffer that refuses to grow past what is left of [plan.MaxRead]. As JSON, each row
+// repeats the names of the columns, so a small table can be vast.
+type room struct {
+	bytes.Buffer
+	left int
+}
+
+func (r *room) Write(p []byte) (int, error) {
+	if r.Len()+len(p) > r.left {
+		return 0, plan.ErrLarge
+	}
+	return r.Buffer.Write(p)
+}
+
 // errDry stands for a result that a dry run does not have.
 var errDry = errors.New("a dry run leaves it out")
 
@@ -31,7 +45,9 @@ type passingError struct{ error }
 
 // Output is what a step gave, with each table as a list of row objects; nil if it gave nothing.
 func (p *Progress) Output(ctx context.Context, step int) (json.RawMessage, error) {
-	return p.gather(step, func(call record.Call) (json.RawMessage, error) { return p.fields(ctx, call, math.MaxInt64) })
+	return p.gather(step, func(call record.Call) (json.RawMessage, error) {
+		return p.fields(ctx, call, math.MaxInt64, math.MaxInt)
+	})
 }
 
 // gather is the output of a step's one call, or those of its items.
@@ -54,8 +70,9 @@ func (p *Progress) gather(step int, output func(record.Call) (json.RawMessage, e
 	return json.Marshal(map[string][]json.RawMessage{"items": items})
 }
 
-// fields is a call's output. Unless limit is zero, its table is written out, and may be that large.
-func (p *Progress) fields(ctx context.Context, call record.Call, limit int64) (json.RawMessage, error) {
+// fields is a call's output. Unless limit is zero, its table is written out, and may be that
+// large as stored, and take up to left bytes as JSON.
+func (p *Progress) fields(ctx context.Context, call record.Call, limit int64, left int) (json.RawMessage, error) {
 	if call.Output == "" {
 		return nil, nil
 	}
@@ -77,9 +94,9 @@ func (p *Progress) fields(ctx context.Context, call record.Call, limit int64) (j
 	if info, err := file.Stat(); err == nil && info.Size() > limit {
 		return nil, fmt.Errorf("the table of %s is over %d MiB, too large for an expression; pass it whole to table_summary, or narrow the query", call.Label, limit>>20)
 	}
-	var rows bytes.Buffer
+	rows := room{left: left}
 	if err := table.WriteJSON(&rows, file); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the table of %s: %w", call.Label, err)
 	}
 	return sjson.SetRawBytes(fields, string(artifact.Table), bytes.TrimSpace(rows.Bytes()))
 }
@@ -116,10 +133,14 @@ func (p *Progress) source(ctx context.Context, polled *record.Call) plan.Source 
 		if rows {
 			limit = maxRows
 		}
+		left := plan.MaxRead
 		output := func(call record.Call) (json.RawMessage, error) {
-			fields, err := p.fields(ctx, call, limit)
+			fields, err := p.fields(ctx, call, limit, left)
 			if err != nil {
 				return nil, err
+			}
+			if left -= len(fields); left < 0 {
+				return nil, fmt.Errorf("the output of %s is too large: %w", call.Label, plan.ErrLarge)
 			}
 			return withStatus(fields, call)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/agent/tools/data"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -136,6 +137,13 @@ steps:
 	} {
 		r.want(r.sign(fmt.Sprintf(source, step), record.Manner{})(), state, map[record.State]string{record.Failed: "too long to keep whole"}[state])
 	}
+}
+
+func TestTableThatSwellsAsJSONIsRefused(t *testing.T) {
+	r := newRig(t, data.TableRead())
+	r.write("wide.csv", strings.Repeat("n", 50_000)+",b\n"+strings.Repeat("x,1\n", 2000))
+	const source = "name: p\nsteps: [{id: rows, tool: table_read, args: {path: wide.csv}}, {id: some, check: len(rows.table) > 0}]"
+	r.want(r.sign(source, record.Manner{})(), record.Failed, "read the table of rows: one step's expressions may read 64 MiB")
 }
 
 func TestStepThatTookEffectBeforeItFailedIsNotResumed(t *testing.T) {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,12 +12,21 @@ import (
 
 // FromJSON writes a list of row objects as a stored table.
 func FromJSON(w io.Writer, list []byte) error {
-	if !json.Valid(list) || bytes.TrimSpace(list)[0] != '[' {
-		return errors.New("a table must be a JSON list of row objects")
+	if !json.Valid(list) {
+		return errNoList
 	}
-	rows := gjson.ParseBytes(list)
+	return FromList(w, gjson.ParseBytes(list))
+}
+
+var errNoList = errors.New("a table must be a JSON list of row objects")
+
+// FromList is [FromJSON] for JSON that is known to be valid.
+func FromList(w io.Writer, list gjson.Result) error {
+	if !list.IsArray() {
+		return errNoList
+	}
 	return FromObjects(w, func(yield func(string, error) bool) {
-		rows.ForEach(func(_, row gjson.Result) bool { return yield(row.Raw, nil) })
+		list.ForEach(func(_, row gjson.Result) bool { return yield(row.Raw, nil) })
 	})
 }
 
@@ -35,6 +43,12 @@ func FromObjects(w io.Writer, objects iter.Seq2[string, error]) error {
 		parsed := gjson.Parse(object)
 		if number++; !parsed.IsObject() {
 			return fmt.Errorf(`row %d is not an object; write each row like {"name": "a", "size": 1}`, number)
+		}
+		if len(object) > 2*MaxRowBytes { // its keys and layout are not stored
+			return errLargeRow(number)
+		}
+		if err := CheckSize(0, number); err != nil {
+			return err
 		}
 		for key := range parsed.ForEach {
 			place, known := places[key.Str]

@@ -89,14 +89,16 @@ func Distinct(names []string) []string {
 		given[name] = true
 	}
 	out, used := make([]string, len(names)), make(map[string]bool, len(names))
+	last := map[string]int{} // the highest number tried after each base
 	for i, original := range names {
 		base := original
 		if base == "" {
 			base = "column_" + strconv.Itoa(i+1)
 		}
 		name := base
-		for n := 2; used[name] || name != original && given[name]; n++ {
-			name = fmt.Sprintf("%s_%d", base, n)
+		for used[name] || name != original && given[name] {
+			last[base] = max(last[base], 1) + 1
+			name = fmt.Sprintf("%s_%d", base, last[base])
 		}
 		out[i], used[name] = name, true
 	}

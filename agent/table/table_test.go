@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,8 @@ func TestBadLists(t *testing.T) {
 
 func TestCSVHasNoFormulas(t *testing.T) {
 	for list, want := range map[string]string{
-		`[{"=h":"=1+1","n":-5},{"=h":" @x","n":"-5"},{"=h":"a,b","n":null}]`: "'=h,n\n'=1+1,-5\n' @x,'-5\n\"a,b\",\n",
+		`[{"=h":"=1+1","n":-5},{"=h":" @x","n":"-5"},{"=h":"a,b","n":null}]`: "'=h,n\n'=1+1,-5\n\" '@x\",'-5\n\"a,b\",\n",
+		`[{"a":"x;=1"},{"a":"\u00a0+1"},{"a":["y;@z"]}]`:                     "a\nx;'=1\n\"\u00a0'+1\"\n\"[\"\"y;'@z\"\"]\"\n",
 		`[{"a":1},{"a":null}]`: "a\n1\n\"\"\n",
 	} {
 		var got strings.Builder
@@ -60,6 +62,14 @@ func TestPreviewCountsEveryRow(t *testing.T) {
 func TestDistinct(t *testing.T) {
 	if diff := cmp.Diff([]string{"id", "id_3", "column_3", "id_2"}, Distinct([]string{"id", "id", "", "id_2"})); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestCellsThatShareALongTextAreNotCopied(t *testing.T) {
+	w, _ := NewWriter(io.Discard, make([]string, 100))
+	err := w.Write(slices.Repeat([]Cell{{Text, strings.Repeat("x", 1<<20)}}, 100))
+	if err == nil || !strings.Contains(err.Error(), "row 1 is larger") || cap(w.pending) > 1<<20 {
+		t.Errorf("got %v, and a buffer of %d bytes", err, cap(w.pending))
 	}
 }
 

@@ -12,10 +12,25 @@ type Writer struct {
 	rows, written int
 }
 
+// CheckSize refuses a table with too many columns or rows. It lets a reader of files stop before it writes any.
+func CheckSize(columns, rows int) error {
+	switch {
+	case columns > MaxColumns:
+		return fmt.Errorf("the table has %d columns, and the limit is %d; select fewer", columns, MaxColumns)
+	case rows > MaxRows:
+		return fmt.Errorf("the table has more than the limit of %d rows; filter, aggregate or split it first", MaxRows)
+	}
+	return nil
+}
+
+func errLargeRow(number int) error {
+	return fmt.Errorf("row %d is larger than the limit of %d MiB; leave out its largest column", number, MaxRowBytes>>20)
+}
+
 // NewWriter starts a table. The names of its columns are made [Distinct].
 func NewWriter(out io.Writer, columns []string) (*Writer, error) {
-	if len(columns) > MaxColumns {
-		return nil, fmt.Errorf("the table has %d columns, and the limit is %d; select fewer", len(columns), MaxColumns)
+	if err := CheckSize(len(columns), 0); err != nil {
+		return nil, err
 	}
 	header := make([]Cell, len(columns))
 	for i, name := range Distinct(columns) {
@@ -27,13 +42,21 @@ func NewWriter(out io.Writer, columns []string) (*Writer, error) {
 
 // Write adds a row, which has one cell for each column.
 func (w *Writer) Write(row []Cell) error {
-	before := len(w.pending)
-	w.pending = appendRow(w.pending, row)
-	switch w.rows++; {
-	case w.rows > MaxRows:
-		return fmt.Errorf("the table has more than the limit of %d rows; filter, aggregate or split it first", MaxRows)
-	case len(w.pending)-before > MaxRowBytes:
-		return fmt.Errorf("row %d is larger than the limit of %d MiB; leave out its largest column", w.rows, MaxRowBytes>>20)
+	w.rows++
+	if err := CheckSize(len(row), w.rows); err != nil {
+		return err
+	}
+	// Cells may share one long text, so they are measured before they are copied.
+	before, size := len(w.pending), 0
+	for _, cell := range row {
+		size += len(cell.Text)
+	}
+	if size <= MaxRowBytes {
+		w.pending = appendRow(w.pending, row)
+	}
+	switch {
+	case max(size, len(w.pending)-before) > MaxRowBytes:
+		return errLargeRow(w.rows)
 	case w.written+len(w.pending) > MaxBytes:
 		return fmt.Errorf("the table is larger than the limit of %d MiB; use fewer rows or columns", MaxBytes>>20)
 	case len(w.pending) >= 64<<10:

@@ -103,11 +103,20 @@ func TestRefusals(t *testing.T) {
 	}
 	check(strings.Repeat(" ", document.MaxBytes+1), "limit of 1 MiB")
 	check(strings.Repeat("[", 65)+strings.Repeat("]", 65), "nested more than 64 deep")
+	check("["+strings.Repeat("a,", document.MaxValues)+"]", "commas, colons and brackets")
 	aliases := "- &a [x, x]\n"
 	for c := 'b'; c <= 'z'; c++ {
 		aliases += "- &" + string(c) + " [*" + string(c-1) + ", *" + string(c-1) + "]\n"
 	}
 	check(aliases, "counting what aliases repeat")
+}
+
+func TestCountValues(t *testing.T) {
+	for source, want := range map[string]int{`1`: 1, `[1,2]`: 3, `{"a,[":"\",{","b":[null]}`: 4, `["\\",1]`: 3} {
+		if got := document.CountValues([]byte(source)); got != want {
+			t.Errorf("%s has %d values; want %d", source, got, want)
+		}
+	}
 }
 
 func roundTrip(t *testing.T, n *document.Node) {

@@ -19,6 +19,22 @@ func ParseJSON(source []byte) (*Node, error) {
 	return r.value(0)
 }
 
+// CountValues tells how large a tree JSON would make, without making it. An empty list or object counts twice.
+func CountValues(source []byte) int {
+	n := 1
+	for i, quoted := 0, false; i < len(source); i++ {
+		switch c := source[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			n++
+		}
+	}
+	return n
+}
+
 // firstLine is 0 for a source of one line, where "line 1" would tell nobody anything.
 func firstLine(source []byte) int {
 	return min(1, bytes.Count(bytes.TrimSpace(source), []byte("\n")))

@@ -31,9 +31,13 @@ func Parse(source []byte) (*Node, error) {
 	if json.Valid(source) {
 		return ParseJSON(source)
 	}
-	r := yamlReader{source: []rune(string(source))}
+	r, marks := yamlReader{source: []rune(string(source))}, 0
 	for i, c := range r.source {
 		switch c {
+		case ',', ':', '[', '{': // the parser holds a kilobyte for each until its outermost bracket closes
+			if marks++; marks > MaxValues {
+				return nil, fmt.Errorf("it is YAML with more than %d commas, colons and brackets; keep large data in a file of its own", MaxValues)
+			}
 		case '\n':
 			r.lineEnds = append(r.lineEnds, i)
 		case '\u0085', '\u2028', '\u2029': // the parser ends a line here, and an editor does not

@@ -18,7 +18,7 @@ const (
 type Scope struct {
 	values       map[string]value
 	variables    []value // of let, and each predicate's item and index
-	patterns     map[string]*Pattern
+	patterns     map[string]pattern
 	size, worked int
 }
 
@@ -41,6 +41,9 @@ func (s *Scope) Set(name string, v *document.Node, size int) {
 		s.values[name], s.size = v, s.size+size
 	}
 }
+
+// Worked counts the operations so far.
+func (s *Scope) Worked() int { return s.worked }
 
 func (s *Scope) spend(work int) {
 	limit := min(baseWork+workPerByte*s.size, maxWork)

@@ -38,10 +38,10 @@ func (b bar) reading() string {
 func (f *figure) bars() (*canvas, string, error) {
 	var bars []bar
 	var values extent
-	for f.in.Next() {
+	for size := 0; f.in.Next(); {
 		value, err := f.value()
 		label := cmp.Or(strings.Clone(f.in.Row()[f.x].Text), "(missing)")
-		switch {
+		switch size += len(label); {
 		case err != nil:
 			return nil, "", err
 		case slices.ContainsFunc(bars, func(b bar) bool { return b.label == label }):
@@ -49,6 +49,8 @@ func (f *figure) bars() (*canvas, string, error) {
 				document.Quote(f.xName), document.Quote(label))
 		case len(bars) == maxBars:
 			return nil, "", fmt.Errorf("the table has more than the limit of %d bars; keep the largest, or draw a line or a histogram", maxBars)
+		case size > maxLabelBytes:
+			return nil, "", fmt.Errorf("column %s %w", document.Quote(f.xName), errLabels)
 		case math.IsNaN(value):
 			f.missing++
 		}

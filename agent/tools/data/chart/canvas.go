@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+	"sort"
 	"strings"
 	"sync"
 
@@ -23,6 +24,9 @@ const (
 	below         = 96 // room for the labels and name of the x axis
 	textSize      = 20
 )
+
+// maxMeasured is the most bytes of one text that are measured or drawn.
+const maxMeasured = 1000
 
 var (
 	ink   = color.RGBA{0x1d, 0x23, 0x2b, 0xff}
@@ -68,18 +72,22 @@ func (c *canvas) box(x0, y0, x1, y1 float64, fill color.Color) {
 	draw.Draw(c.image, area, image.NewUniform(fill), image.Point{}, draw.Src)
 }
 
+// measure gives the width of text, or of as much as is already wider than any chart.
 func (c *canvas) measure(text string) float64 {
+	text = text[:min(len(text), maxMeasured)]
 	return float64(font.MeasureString(c.face, text).Ceil())
 }
 
 // fit puts text on one line no wider than room. It cuts the middle, since names often differ at the end.
 func (c *canvas) fit(text string, room float64) string {
 	text = norm.NFC.String(strings.Join(strings.Fields(text), " "))
+	fits := func(text string) bool { return len(text) <= maxMeasured && c.measure(text) <= room }
 	letters := []rune(text)
-	for keep := min(len(letters)/2, 100); keep > 0 && (len(text) > 1000 || c.measure(text) > room); keep-- {
-		text = string(letters[:keep]) + "…" + string(letters[len(letters)-keep:])
+	if len(letters) < 2 || fits(text) {
+		return text
 	}
-	return text
+	ends := func(keep int) string { return string(letters[:keep]) + "…" + string(letters[len(letters)-keep:]) }
+	return ends(max(1, sort.Search(min(len(letters)/2, 100), func(i int) bool { return !fits(ends(i + 1)) })))
 }
 
 // text writes one line, with its middle at height y.
@@ -136,7 +144,10 @@ func (c *canvas) frame(x, y *axis, xName, yName string) {
 func (c *canvas) labelBelow(x *axis, y float64, name string) {
 	widest := 0.0
 	for _, t := range x.ticks {
-		widest = max(widest, c.measure(c.fit(t.label, width/4)))
+		if widest = max(widest, c.measure(c.fit(t.label, width/4))); widest > width/4-textSize {
+			widest = width / 4 // no other can be much wider
+			break
+		}
 	}
 	free := math.Inf(-1)
 	for _, t := range x.ticks {

@@ -25,6 +25,11 @@ const (
 // largest keeps the span of an axis finite.
 const largest = 1e300
 
+// maxLabelBytes bounds a chart's different labels together.
+const maxLabelBytes = 16 << 20
+
+var errLabels = fmt.Errorf("has more than the limit of %d MiB of labels; shorten them", maxLabelBytes>>20)
+
 var errNothing = errors.New("the table has no row with values to draw; check the step that made it")
 
 // figure is a chart being made of two columns.

@@ -23,6 +23,7 @@ type ruler struct {
 	whole  bool
 	labels map[string]float64
 	ticks  []tick
+	size   int // of the labels, in bytes
 }
 
 const (
@@ -55,6 +56,9 @@ func (r *ruler) position(cell table.Cell) (float64, error) {
 		if _, known := r.labels[cell.Text]; !known {
 			if len(r.ticks) == maxLabels {
 				return 0, fmt.Errorf("has more than the limit of %d different labels; use numbers, or dates like 2026-01-31", maxLabels)
+			}
+			if r.size += len(cell.Text); r.size > maxLabelBytes {
+				return 0, errLabels
 			}
 			t := tick{float64(len(r.ticks)), strings.Clone(cell.Text)}
 			r.labels[t.label], r.ticks = t.value, append(r.ticks, t)

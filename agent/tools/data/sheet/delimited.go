@@ -97,7 +97,7 @@ func findSeparator(head, extension string) byte {
 func eachRecord(in io.Reader, separator byte, visit func(line int, cells []table.Cell, raw string) error) error {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), table.MaxRowBytes)
-	lines.Split(splitLines)
+	lines.Split(splitLines())
 	s := splitter{lines: lines, separator: separator}
 	for s.advance() {
 		line := s.line
@@ -116,20 +116,28 @@ func eachRecord(in io.Reader, separator byte, visit func(line int, cells []table
 }
 
 // splitLines ends a line after LF, CRLF or CR.
-func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n") + 1
-	switch {
-	case end == 0 && atEOF:
-		end = len(data)
-	case end > 0 && data[end-1] == '\r' && end < len(data) && data[end] == '\n':
-		end++
-	case end == len(data) && !atEOF:
-		end = 0
+func splitLines() bufio.SplitFunc {
+	searched := 0 // a long line arrives in thousands of pieces
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexAny(data[searched:], "\r\n") + 1
+		if end > 0 {
+			end += searched
+		}
+		switch {
+		case end == 0 && atEOF:
+			end = len(data)
+		case end > 0 && data[end-1] == '\r' && end < len(data) && data[end] == '\n':
+			end++
+		case end == len(data) && !atEOF:
+			end = 0
+		}
+		if end == 0 {
+			searched = max(len(data)-1, 0)
+			return 0, nil, nil
+		}
+		searched = 0
+		return end, data[:end], nil
 	}
-	if end == 0 {
-		return 0, nil, nil
-	}
-	return end, data[:end], nil
 }
 
 type splitter struct {

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	sampleRows = 100    // rows that decide the separator and the header
-	maxFields  = 16_384 // in a line, empty ones included; a spreadsheet has no more
+	sampleRows  = 100     // rows that decide the separator and the header
+	sampleBytes = 8 << 20 // ends a sample of very large rows early
+	maxFields   = 16_384  // in a line, empty ones included; a spreadsheet has no more
 )
 
 // errStop ends a pass early.
@@ -106,8 +107,12 @@ type sampled struct {
 
 func (g *grid) findHeader() error {
 	var rows []sampled
+	size := 0
 	err := g.eachData(func(line int, cells []table.Cell) error {
-		if rows = append(rows, sampled{line, slices.Clone(cells), filled(cells), numbers(cells)}); len(rows) == sampleRows {
+		for _, cell := range cells {
+			size += len(cell.Text)
+		}
+		if rows = append(rows, sampled{line, slices.Clone(cells), filled(cells), numbers(cells)}); len(rows) == sampleRows || size > sampleBytes {
 			return errStop
 		}
 		return nil
@@ -127,6 +132,9 @@ func (g *grid) findHeader() error {
 		return fmt.Errorf("%s %d holds only numbers, where the column names should be; add a %[1]s of names above it", g.unit, header.line)
 	} else if header.numbers > 0 {
 		g.note("Some column names are numbers; if %s %d is data, add a %[1]s of names above it.", g.unit, header.line)
+	}
+	if err := table.CheckSize(header.filled, 0); err != nil {
+		return err
 	}
 	g.skip = header.line
 	for _, cell := range header.cells {
@@ -195,9 +203,13 @@ var totalsLabel = lazy.Regexp(`(?i)^(grand )?(totals?|totale|totaal|sum|summe|ge
 // survey reads every row to settle what each column holds.
 func (g *grid) survey() error {
 	var last []table.Cell
-	var lastLine, short int
+	var lastLine, short, rows int
 	named := len(g.columns)
 	err := g.eachData(func(line int, cells []table.Cell) error {
+		if err := table.CheckSize(0, rows); err != nil { // without this one, which may be totals
+			return err
+		}
+		rows++
 		if len(cells) > named && filled(cells[named:]) > 0 {
 			if g.separator != 0 {
 				return fmt.Errorf("line %d has %d values, but line %d names %d columns; quote any value that holds %q, or name every column",

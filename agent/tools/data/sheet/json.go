@@ -41,13 +41,13 @@ func (r *reading) json(out io.Writer) error {
 	}
 	root := gjson.ParseBytes(source)
 	if !root.IsObject() {
-		return table.FromJSON(out, source)
+		return table.FromList(out, root)
 	}
 	var lists []string
-	rows := "[" + root.Raw + "]"
+	var rows gjson.Result
 	for key, value := range root.ForEach {
 		if value.IsArray() && value.Get("0").IsObject() {
-			lists, rows = append(lists, key.Str), value.Raw
+			lists, rows = append(lists, key.Str), value
 		}
 	}
 	switch {
@@ -55,10 +55,10 @@ func (r *reading) json(out io.Writer) error {
 		return fmt.Errorf("it holds several lists of rows (%s); save the one to read in a file of its own", document.Join(lists))
 	case len(lists) == 1:
 		r.note("The rows are those under %s.", document.Quote(lists[0]))
-	default:
-		r.note("The file is one object, which is read as one row.")
+		return table.FromList(out, rows)
 	}
-	return table.FromJSON(out, []byte(rows))
+	r.note("The file is one object, which is read as one row.")
+	return table.FromObjects(out, func(yield func(string, error) bool) { yield(root.Raw, nil) })
 }
 
 func (r *reading) eachValue(source []byte, yield func(string, error) bool) {

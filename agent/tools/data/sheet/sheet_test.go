@@ -114,6 +114,18 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
+func TestVastRowsAreRefused(t *testing.T) {
+	for content, want := range map[string]string{
+		"a,b\n1," + strings.Repeat("x", table.MaxRowBytes):                "line 2 is longer than the limit",
+		workbook(t, "", "<row>"+strings.Repeat("<c/>", 410_000)+"</row>"): "too large or too deeply nested",
+		workbook(t, "", strings.Repeat("<a>", 100)):                       "too large or too deeply nested",
+	} {
+		if _, _, err := read("t", content, ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v; want %s", content, err, want)
+		}
+	}
+}
+
 // workbook has a hidden sheet, then one with the given rows.
 func workbook(t testing.TB, properties, rows string) string {
 	var file bytes.Buffer

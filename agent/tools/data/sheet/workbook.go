@@ -3,8 +3,8 @@ package sheet
 import (
 	"archive/zip"
 	"cmp"
+	"context"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -17,15 +17,19 @@ import (
 	"github.com/reprise/reprise/internal/lazy"
 )
 
-// Limits on the unpacked parts of a workbook.
-const (
-	maxSheet   = 512 << 20
-	maxStrings = 128 << 20
-	maxPart    = 32 << 20
+// Limits on the parts of a workbook.
+var (
+	sheetLimit   = limit{part: 512 << 20, element: table.MaxRowBytes, marks: 400_000}
+	stringsLimit = limit{part: 128 << 20, element: table.MaxRowBytes, marks: 400_000}
+	wholeLimit   = limit{part: 32 << 20, element: 32 << 20, marks: 2_000_000}
 )
+
+// maxStrings is the most shared texts, which are held in memory.
+const maxStrings = 5_000_000
 
 // book is an xlsx workbook. A sheet is streamed, with the type and style of each cell.
 type book struct {
+	ctx      context.Context
 	parts    map[string]*zip.File
 	strings  []string
 	formats  []format // by style
@@ -39,16 +43,12 @@ type sheetEntry struct {
 	State string `xml:"state,attr"`
 }
 
-func damaged(err error) error {
-	return fmt.Errorf("it is not a whole xlsx workbook (%w); save it again as xlsx or CSV", err)
-}
-
 func (r *reading) workbook(out io.Writer) error {
 	archive, err := zip.NewReader(r, r.Size)
 	if err != nil {
 		return damaged(err)
 	}
-	b := &book{parts: map[string]*zip.File{}}
+	b := &book{ctx: r.ctx, parts: map[string]*zip.File{}}
 	for _, part := range archive.File {
 		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
@@ -105,7 +105,10 @@ func (b *book) index() (sheets []sheetEntry, targets map[string]string, err erro
 		}
 		switch targets[link.ID] = target; path.Base(link.Type) {
 		case "sharedStrings":
-			err = b.eachElement(target, []string{"si"}, maxStrings, func(d *xml.Decoder, start *xml.StartElement) error {
+			err = b.eachElement(target, []string{"si"}, stringsLimit, func(d *xml.Decoder, start *xml.StartElement) error {
+				if len(b.strings) == maxStrings {
+					return fmt.Errorf("it has more than the limit of %d different texts; save the sheet as CSV", maxStrings)
+				}
 				var text richText
 				err := d.DecodeElement(&text, start)
 				b.strings = append(b.strings, text.String())
@@ -121,44 +124,6 @@ func (b *book) index() (sheets []sheetEntry, targets map[string]string, err erro
 		}
 	}
 	return workbook.Sheets, targets, nil
-}
-
-func (b *book) decode(part string, into any) error {
-	return b.eachElement(part, nil, maxPart, func(d *xml.Decoder, start *xml.StartElement) error {
-		if err := d.DecodeElement(into, start); err != nil {
-			return damaged(err)
-		}
-		return nil
-	})
-}
-
-// eachElement visits the elements that have one of names, or the root if there are none.
-func (b *book) eachElement(part string, names []string, limit uint64, visit func(*xml.Decoder, *xml.StartElement) error) error {
-	file := b.parts[strings.ToLower(part)]
-	if file == nil {
-		return damaged(fmt.Errorf("%.80s is missing", part))
-	}
-	if file.UncompressedSize64 > limit { // archive/zip holds a part to its stated size
-		return fmt.Errorf("its part %.80s unpacks to more than the limit of %d MiB; save the sheet as CSV", part, limit>>20)
-	}
-	in, err := file.Open()
-	if err != nil {
-		return damaged(err)
-	}
-	defer in.Close()
-	for d := xml.NewDecoder(in); ; {
-		token, err := d.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return damaged(err)
-		}
-		if start, ok := token.(xml.StartElement); ok && (names == nil || slices.Contains(names, start.Name.Local)) {
-			if err := visit(d, &start); err != nil {
-				return err
-			}
-		}
-	}
 }
 
 type richText struct {
@@ -187,7 +152,7 @@ type storedCell struct {
 func (b *book) eachRow(part string, visit visitor) error {
 	var cells []table.Cell
 	number := 0
-	return b.eachElement(part, []string{"row", "mergeCell"}, maxSheet, func(d *xml.Decoder, start *xml.StartElement) error {
+	return b.eachElement(part, []string{"row", "mergeCell"}, sheetLimit, func(d *xml.Decoder, start *xml.StartElement) error {
 		var row struct {
 			Merged string       `xml:"ref,attr"`
 			Number int          `xml:"r,attr"`

@@ -13,10 +13,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reprise/reprise/agent/table"
+	"github.com/reprise/reprise/internal/document"
 )
 
 // MaxGroups is the most values that the column to group by may have.
 const MaxGroups = 100_000
+
+// maxKeys is the most bytes of those values together.
+const maxKeys = 64 << 20
 
 var measures = []string{"count", "missing", "mean", "sd", "min", "median", "max"}
 
@@ -53,7 +57,7 @@ func gather(in *table.Reader, column, by string) (map[table.Cell]*sample, error)
 	if err != nil {
 		return nil, err
 	}
-	for in.Next() {
+	for size := 0; in.Next(); {
 		var key table.Cell
 		if keys >= 0 {
 			key = in.Row()[keys]
@@ -62,8 +66,8 @@ func gather(in *table.Reader, column, by string) (map[table.Cell]*sample, error)
 		if group == nil {
 			key = normal(key)
 			if group = groups[key]; group == nil {
-				if len(groups) == MaxGroups {
-					return nil, fmt.Errorf("column %q has more than the limit of %d different values; group by another", by, MaxGroups)
+				if size += len(key.Text); len(groups) == MaxGroups || size > maxKeys {
+					return nil, fmt.Errorf("column %q has more than the limit of %d different values, or %d MiB of them; group by another", by, MaxGroups, maxKeys>>20)
 				}
 				group = new(sample)
 				groups[key] = group
@@ -85,7 +89,7 @@ func gather(in *table.Reader, column, by string) (map[table.Cell]*sample, error)
 
 // normal gives one key to 12 and 12.0, and to the two ways to store an accent.
 func normal(key table.Cell) table.Cell {
-	if key.Kind == table.Number {
+	if key.Kind == table.Number && !document.Oversized(key.Text) {
 		if exact, _, err := apd.NewFromString(key.Text); err == nil {
 			return spell(exact)
 		}
