@@ -70,7 +70,27 @@ func pinScripts(workspace *confine.Workspace, args arguments) (map[string]record
 			}
 		}
 	}
+	if p.blind && p.computes {
+		p.sweep(".")
+	}
 	return p.digests, p.complete()
+}
+
+// sweep pins every script under dir, for a command that could run any. It leaves out
+// hidden folders and installed packages, of which there are more than can be pinned.
+func (p *pins) sweep(dir confine.Path) {
+	entries, _ := p.workspace.ReadDir(dir) // the command cannot list it either
+	for _, entry := range entries {
+		if p.steps++; !p.complete() {
+			return
+		}
+		switch name := entry.Name(); {
+		case entry.IsDir() && name[0] != '.' && !slices.Contains([]string{"node_modules", "site-packages", "vendor"}, name):
+			p.sweep(dir.Join(name))
+		case entry.Mode().IsRegular() && isScript(name) && (path.Ext(name) != "" || entry.Mode()&0o111 != 0):
+			p.pin(dir.Join(name), false)
+		}
+	}
 }
 
 func (p *pins) complete() bool {

@@ -68,7 +68,7 @@ func TestWhatACommandPins(t *testing.T) {
 		"a.sh": {
 			"./a.sh", "sh a.sh rows.csv", "bash -eu -o pipefail a.sh", ". a.sh", "source ./a.sh", "./link", w.Dir + "/a.sh",
 			"env X=1 timeout 5 ./a.sh", "echo $(./a.sh)", "f() { ./a.sh; }; f", `"./a".s\h`, "./a.s?", `"$PWD/a.sh"`,
-			"bash -c 'true && ./a.sh'", "eval ./a.sh", "cat a.sh | sh", "bash < a.sh", "sh <<E\n./a.sh\nE", "echo a.sh | xargs sh",
+			"bash -c 'true && ./a.sh'", "eval ./a.sh", "bash < a.sh", "sh <<E\n./a.sh\nE", "./a.sh $(date) | wc", "sh --version | head; ./a.sh",
 			`s=a.sh; sh "$s"`, `sh "${s:-a.sh}"`, `c="sh a.sh"; $c`, "BASH_ENV=a.sh ls", "cp a.sh $TMPDIR/x; $TMPDIR/x",
 			"./a.sh\nif then (", "./a.sh\r\n", "trap ./a.sh EXIT", "runner --script=a.sh",
 		},
@@ -76,7 +76,7 @@ func TestWhatACommandPins(t *testing.T) {
 		"my script.sh":             {`sh "my script.sh"`, `./my\ script.sh`},
 		"loop.sh":                  {"sh loop.sh"},
 		"new.sh?":                  {"./new.sh", "python3 new.sh", `sh -c "sh new.sh"`},
-		"steps.txt":                {"sh steps.txt", "sh -e steps.txt", "cat steps.txt | bash -s", `eval "$(cat steps.txt)"`},
+		"steps.txt":                {"sh steps.txt", "sh -e steps.txt"},
 		"deploy.yaml":              {"kubectl apply -f deploy.yaml"},
 		"ops/lib.sh ops/up":        {"ops/up", "PATH=ops up"},
 		"ops/lib.sh ops/up up?":    {"cd ops && ./up", `for d in */; do (cd "$d"; ./up); done`},
@@ -85,6 +85,28 @@ func TestWhatACommandPins(t *testing.T) {
 		"app.js l.js package.json": {"npm start"},
 		"Makefile a.sh":            {"make", "nice make -j2 all"},
 		".git/hooks/pre-commit .git/hooks/update": {"git commit -m x"},
+	} {
+		for _, command := range commands {
+			if access := assess(call(t, w, command, nil)); pinned(access) != want || access.Caution != "" {
+				t.Errorf("%q pins %q, want %q. %s", command, pinned(access), want, access.Caution)
+			}
+		}
+	}
+}
+
+func TestANameThatIsComputedPinsEveryScript(t *testing.T) {
+	w := tool.Workspace{Dir: t.TempDir()}
+	for _, name := range []string{"a.sh", "ops/up", "ops/job.py", "rows.csv", ".venv/lib.py", "node_modules/m.js"} {
+		put(t, filepath.Join(w.Dir, name), "")
+	}
+	put(t, filepath.Join(w.Dir, "pick.txt"), "hs.a")
+	const scripts = "a.sh ops/job.py ops/up"
+	for want, commands := range map[string][]string{
+		scripts: {
+			`sh "$(echo hs.a | rev)"`, `x=a; y=.sh; s=$x$y; sh "$s"`, `s=a; s+=.sh; "./$s"`, `s=a.shx; . "${s%x}"`, `$(ls | head -1)`,
+			"ls | xargs -n1 sh", "echo Li9hLnNo | base64 -d | sh", `find . -type f -exec sh {} \;`, `find . -type f -exec {} \;`, `bash -c "$(date)"`,
+		},
+		scripts + " pick.txt": {`eval "$(cat pick.txt)"`, "cat pick.txt | bash -s", `read -r s < pick.txt; python3 "$s"`},
 	} {
 		for _, command := range commands {
 			if access := assess(call(t, w, command, nil)); pinned(access) != want || access.Caution != "" {

@@ -26,8 +26,8 @@ type reference struct {
 
 // reader collects the names in a command and in the scripts that it runs.
 //
-// It traces neither control flow nor variables. A value has to be written
-// somewhere, so any word may reach any program.
+// It traces neither control flow nor variables. Any word may reach any program,
+// and code that computes text may have computed any name.
 type reader struct {
 	references []reference
 	known      map[reference]bool
@@ -35,6 +35,9 @@ type reader struct {
 	floor use
 	// inline holds the code given to an interpreter as an argument, until it is read.
 	inline []string
+	// blind is set if something is run whose name is not written in its place, and
+	// computes if some value need not be written anywhere.
+	blind, computes bool
 }
 
 func (r *reader) add(use use, names ...string) {
@@ -57,6 +60,7 @@ func (r *reader) code(text string) {
 	}
 	unread := map[*syntax.Word]bool{} // these name what is written, not what is read
 	for node := range syntax.Preorder(file) {
+		r.computes = r.computes || computes(node)
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 && r.call(node.Args) == writer {
@@ -76,6 +80,38 @@ func (r *reader) code(text string) {
 			}
 		}
 	}
+}
+
+// computes reports whether node makes text that may not be a word of the code.
+func computes(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.CmdSubst:
+		return !isMakeVariable(node)
+	case *syntax.ProcSubst, *syntax.ArithmExp:
+		return true
+	case *syntax.ParamExp: // ${a:-b} is one of two words
+		return node.Slice != nil || node.Repl != nil || node.Exp != nil && node.Exp.Op >= syntax.RemSmallSuffix
+	case *syntax.Assign:
+		if node.Value == nil {
+			return false
+		}
+		value := unquote(node.Value.Parts)
+		return node.Append || value != unknown && strings.Contains(value, unknown)
+	case *syntax.BinaryCmd:
+		return node.Op == syntax.Pipe || node.Op == syntax.PipeAll
+	case *syntax.CallExpr:
+		return len(node.Args) > 0 && slices.Contains([]string{"read", "readarray", "mapfile", "printf", "find", "xargs"}, node.Args[0].Lit())
+	}
+	return false
+}
+
+// isMakeVariable recognises $(NAME), since a Makefile is read as shell code.
+func isMakeVariable(s *syntax.CmdSubst) bool {
+	if len(s.Stmts) != 1 {
+		return false
+	}
+	call, ok := s.Stmts[0].Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) == 1 && call.Args[0].Lit() != "" && strings.Trim(call.Args[0].Lit(), "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
 }
 
 // variable notes that a variable is set.
@@ -107,6 +143,7 @@ func (r *reader) call(args []*syntax.Word) kind {
 	if strings.Contains(words[0], "/") {
 		r.runs(words[0])
 	}
+	r.blind = r.blind || glob(words[0]) == "" || strings.Contains(strings.Join(words, " "), "-exec {}")
 	for _, word := range words {
 		r.add(loaded, implied(word)...)
 	}
@@ -124,8 +161,9 @@ func (r *reader) call(args []*syntax.Word) kind {
 func (r *reader) script(args []string) {
 	at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	switch {
-	case at < 0 || glob(args[at]) == "" || strings.HasPrefix(args[at], "/dev/"):
+	case at < 0 || glob(args[at]) == "" || args[at] == "{}" || strings.HasPrefix(args[at], "/dev/"):
 		r.floor = loaded // the script may be anything that is named or read
+		r.blind = r.blind || at >= 0 || !slices.Contains(args, "--version")
 	case at == 0:
 		r.runs(args[0])
 	case args[at-1] == "-m":
