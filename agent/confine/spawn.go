@@ -36,6 +36,8 @@ type Command struct {
 	Stdin *os.File
 	// Stdout and Stderr are distinct. Unless they are files, they must not block.
 	Stdout, Stderr io.Writer
+	// Grace, if not zero, is how long it has between SIGTERM and SIGKILL once its context ends.
+	Grace time.Duration
 
 	// watch, if set, is told the program's process group, and returns what to call when it has ended.
 	watch func(group int) (unwatch func())
@@ -93,7 +95,12 @@ func (c Command) supervise(ctx context.Context, cmd *exec.Cmd) (int, error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	stop := context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() }) // it may have just ended
+	stop := context.AfterFunc(ctx, func() { // either signal may find that it has just ended
+		if c.Grace > 0 {
+			_ = cmd.Process.Signal(syscall.SIGTERM)
+		}
+		time.AfterFunc(c.Grace, func() { _ = cmd.Process.Kill() })
+	})
 	err = cmd.Wait()
 	stop()
 	if cmd.ProcessState == nil {

@@ -23,13 +23,12 @@ import (
 // TestRealTools runs the conversations with MCP servers and Chromium, which are slow and the same on every platform.
 //
 //	everything [oauth]  serve server-everything at $EVERYTHING, behind a login if so asked
-//	ready               wait until the bot has every server's tools
 //	authorise           open the latest login link, and set $ADDRESS to where that leads
 //	site VARIABLE       serve a login page, which logs each password in ../VARIABLE.log
 func TestRealTools(t *testing.T) {
 	t.Parallel()
 	table := commands()
-	for name, do := range map[string]func(step){"everything": step.everything, "authorise": step.authorise, "site": step.site, "ready": step.ready} {
+	for name, do := range map[string]func(step){"everything": step.everything, "authorise": step.authorise, "site": step.site} {
 		table[name] = func(ts *testscript.TestScript, _ bool, args []string) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
@@ -61,20 +60,6 @@ func (s step) everything() {
 		})
 	}
 	s.export("EVERYTHING", address+"/mcp")
-}
-
-// ready asks in a DM until no server is said to be starting, which on a busy machine outlasts the bot's own wait.
-func (s step) ready() {
-	w := s.stage.(*slack)
-	dm := w.DM(w.people["bob"])
-	s.until(func() bool {
-		before := len(w.BotMessages())
-		w.Say(w.people["bob"], dm, "!tools nothing")
-		w.Say(w.people["bob"], dm, "!grants")
-		since := func() string { return fmt.Sprint(w.BotMessages()[before:]) }
-		s.until(func() bool { return strings.Contains(since(), "No approval is remembered") })
-		return !strings.Contains(since(), "still starting")
-	})
 }
 
 func (s step) authorise() {

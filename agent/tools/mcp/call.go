@@ -93,11 +93,16 @@ func (c *connection) converse(r *running, send sender) (json.RawMessage, error) 
 		if unsent, ok := errors.AsType[*unsentError](err); ok && i > 0 {
 			return nil, unsent.error // starting over would repeat the earlier rounds
 		}
+		kind := mcp.ResultType(gjson.GetBytes(raw, "resultType").Str)
 		switch answer, _ := errors.AsType[*answerError](err); {
 		case answered(err, mcp.URL_ELICITATION_REQUIRED):
 			err = r.visitFirst(answer)
-		case err == nil && gjson.GetBytes(raw, "resultType").Str == string(mcp.ResultTypeInputRequired):
+		case kind == mcp.ResultTypeInputRequired:
 			round, err = r.supply(gjson.ParseBytes(raw))
+		case kind != "" && kind != mcp.ResultTypeComplete: // such as a task, which may be running still
+			err = fmt.Errorf("%w: it answered with a result of the type %.40q, which Reprise does not know", tool.ErrCutOff, kind)
+		case err == nil && !gjson.ParseBytes(raw).IsObject():
+			err = fmt.Errorf("%w: it answered with no result", tool.ErrCutOff)
 		default:
 			return raw, err
 		}

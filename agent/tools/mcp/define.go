@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -14,10 +15,19 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-func (s *server) define(l listed) (*tool.Tool, error) {
+func (s *server) define(conn *connection, raw json.RawMessage) (*tool.Tool, error) {
+	var l listed
+	if json.Unmarshal(raw, &l) != nil || l.Name == "" {
+		return nil, errors.New("its name is missing, or that or its description is not text")
+	}
 	schema, renamed, err := portableSchema(l.Schema)
 	if err != nil {
 		return nil, err
+	}
+	if s.URL != "" && conn.stateless() {
+		if err := mcp.ValidateParamHeaderAnnotations(&mcp.Tool{RawInputSchema: l.Schema}); err != nil {
+			return nil, fmt.Errorf("its schema misuses x-mcp-header: %w", err)
+		}
 	}
 	spec := tool.Spec{Name: toolName(s.Name, l.Name), Description: portableDescription(l.Description), Schema: schema, Effect: effect(l.Annotations)}
 	return s.newTool(spec, func(ctx context.Context, t *tool.Tool, call tool.Call) (tool.Outcome, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/storage/record"
@@ -26,9 +27,11 @@ type listed struct {
 	Annotations json.RawMessage `json:"annotations"`
 }
 
-func (c *connection) list(ctx context.Context) ([]listed, error) {
-	var all []listed
+// list returns each tool as it was written, so that a malformed one spoils no other.
+func (c *connection) list(ctx context.Context) ([]json.RawMessage, error) {
+	var all []json.RawMessage
 	var request mcp.ListToolsRequest
+	size, followed := 0, map[mcp.Cursor]bool{}
 	for range maxTools {
 		result, err := c.request(ctx, func(ctx context.Context) error {
 			_, err := c.client.ListToolsByPage(ctx, request)
@@ -39,9 +42,12 @@ func (c *connection) list(ctx context.Context) ([]listed, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if size += len(result); size > maxMessage {
+			return nil, fmt.Errorf("its list comes to more than %d MiB; turn some tools off in the server", maxMessage>>20)
+		}
 		var page struct {
-			Tools []listed   `json:"tools"`
-			Next  mcp.Cursor `json:"nextCursor"`
+			Tools []json.RawMessage `json:"tools"`
+			Next  mcp.Cursor        `json:"nextCursor"`
 		}
 		if err := json.Unmarshal(result, &page); err != nil {
 			return nil, err
@@ -51,8 +57,10 @@ func (c *connection) list(ctx context.Context) ([]listed, error) {
 		}
 		if page.Next == "" {
 			return all, nil
+		} else if followed[page.Next] {
+			return nil, errors.New("its pages go round in a circle; fix its nextCursor")
 		}
-		request.Params.Cursor = page.Next
+		request.Params.Cursor, followed[page.Next] = page.Next, true
 	}
 	return nil, fmt.Errorf("it lists more than %d tools or pages; turn some off in the server", maxTools)
 }
@@ -67,13 +75,13 @@ func (s *server) refresh(ctx context.Context, conn *connection) (tool.Catalog, e
 	var tools []*tool.Tool
 	var unfit []error
 	seen := map[record.ToolName]bool{}
-	for _, l := range list {
-		t, err := s.define(l)
+	for _, raw := range list {
+		t, err := s.define(conn, raw)
 		if err == nil && seen[t.Name] {
 			err = errors.New("an earlier tool has that name")
 		}
 		if err != nil {
-			unfit = append(unfit, fmt.Errorf("MCP server %s: its tool %.80q is left out, because %w. Fix it in the server", s.Name, l.Name, err))
+			unfit = append(unfit, fmt.Errorf("MCP server %s: its tool %.80q is left out, because %w. Fix it in the server", s.Name, gjson.GetBytes(raw, "name").Str, err))
 			continue
 		}
 		seen[t.Name], tools = true, append(tools, t)

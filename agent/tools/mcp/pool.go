@@ -21,7 +21,6 @@ import (
 const (
 	defaultTimeout = time.Minute
 	startTimeout   = 30 * time.Second
-	startPatience  = 5 * time.Second
 )
 
 // Pool keeps a set of servers running.
@@ -33,7 +32,7 @@ type Pool struct {
 
 // NewPool starts nothing. A config that is not valid shows in [Pool.Problems].
 func NewPool(configs []Config, options Options, log *slog.Logger) *Pool {
-	p := &Pool{patience: sync.OnceValue(func() time.Time { return time.Now().Add(startPatience) })}
+	p := &Pool{patience: sync.OnceValue(func() time.Time { return time.Now().Add(startTimeout) })}
 	for _, config := range configs {
 		err := config.Check()
 		if slices.ContainsFunc(p.servers, func(s *server) bool { return s.Name == config.Name }) {
@@ -80,7 +79,8 @@ func (p *Pool) Await(ctx context.Context, names []record.ToolName) {
 }
 
 // Tools returns, sorted by name, the tools that each server last listed, even if
-// it has died since: a call starts it again. It waits for servers only in the pool's first seconds.
+// it has died since: a call starts it again. It waits for first starts, which
+// take startTimeout at most, because a turn keeps the tools that it began with.
 func (p *Pool) Tools(ctx context.Context) []*tool.Tool {
 	if left := time.Until(p.patience()); left > 0 {
 		ctx, cancel := context.WithTimeout(ctx, left)

@@ -137,7 +137,7 @@ func TestBadConfigsNameTheFix(t *testing.T) {
 	}
 }
 
-func TestASlowStartHoldsUpNoMessage(t *testing.T) {
+func TestAServerThatNeverStartsIsWaitedForOnlySoLong(t *testing.T) {
 	p := NewPool([]Config{{Name: "slow", Command: []string{"sh", "-c", "cat >/dev/null"}}}, Options{}, quiet)
 	p.patience = time.Now // its first seconds are over
 	run(t, p)

@@ -45,7 +45,7 @@ func (s *server) spawn(ctx context.Context, c *connection) (transport.Bidirectio
 	go func() {
 		defer close(c.process.exited)
 		code, err := confine.Run(c.alive, s.Dir, confine.Command{
-			Argv: s.Command, Env: env, Stdin: theirStdin, Stdout: theirStdout, Stderr: c.process.stderr,
+			Argv: s.Command, Env: env, Stdin: theirStdin, Stdout: theirStdout, Stderr: c.process.stderr, Grace: exitGrace,
 		})
 		if err == nil {
 			err = fmt.Errorf("%w with code %d", errExited, code)
