@@ -14,6 +14,7 @@ import (
 // Config is everything the operator has set. Every path in it is absolute.
 type Config struct {
 	Path        string // where the file is, or would be; empty if the user has no home folder
+	Blank       bool   // the file is missing, or sets nothing
 	DataDir     string
 	Workspace   string // empty if each channel has its own
 	PlansDir    string // a folder of plans, or empty

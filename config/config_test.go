@@ -102,7 +102,7 @@ func TestDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := &config.Config{
-		Path: home + "/.config/reprise/reprise.yaml", DataDir: home + "/.local/share/reprise",
+		Path: home + "/.config/reprise/reprise.yaml", Blank: true, DataDir: home + "/.local/share/reprise",
 		ApprovalTimeout: time.Hour, ToolRounds: 12, ToolCalls: 200,
 		Slack: config.Slack{Commands: config.Commands{Plan: "/plan", Execute: "/execute", Chat: "/chat", Reprise: "/reprise"}},
 	}

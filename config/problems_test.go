@@ -25,6 +25,8 @@ var mistakes = map[string]string{
 	"listen: 99999":                                     "must be a port",
 	"public_url: reprise.example.org":                   "must be a URL",
 	"secrets: {T: {file: /dev/zero}}":                   "of 1 byte to 64 KiB",
+	"model: {api_key: “hunter2”}":                       "curly quote",
+	"mcp: {fs: {command: [a, ‘hunter2’]}}":              "curly quote",
 	"approval_timeout: 60":                              "with its unit",
 	"limits: {tool_rounds: 0}":                          "above zero",
 	"shell: {unsandboxed: hunter2}":                     "true or false",

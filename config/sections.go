@@ -34,6 +34,7 @@ func (r *reader) config(c document.Cursor) *Config {
 	admins, _ := r.override(c.Key("admins"))
 	config := &Config{
 		Path:             r.file,
+		Blank:            len(c.Node.Fields) == 0,
 		DataDir:          cmp.Or(r.pathSetting(c.Key("data_dir")), r.userFolder("XDG_DATA_HOME", ".local/share")),
 		Workspace:        r.pathSetting(c.Key("workspace")),
 		DatabaseURL:      r.setting(c.Key("database_url")),

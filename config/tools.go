@@ -107,7 +107,7 @@ func (r *reader) command(c document.Cursor) []string {
 	}
 	var argv []string
 	for i, item := range c.Items {
-		word := item.Text()
+		word := straight(item)
 		switch {
 		case !item.Given():
 			item.Fail(`has no value; put "~", "null" or an empty argument in quotes`)

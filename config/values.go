@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/reprise/reprise/internal/document"
 	"github.com/reprise/reprise/internal/when"
@@ -35,16 +36,25 @@ func (r *reader) override(c document.Cursor) (_ document.Cursor, overridden bool
 // setting reads text that a variable can override.
 func (r *reader) setting(c document.Cursor) string {
 	if c, overridden := r.override(c); overridden {
-		return c.Text()
+		return straight(c)
 	}
 	return r.text(c)
 }
 
 func (r *reader) text(c document.Cursor) string { return strings.TrimSpace(r.expand(c)) }
 
+// straight reads text that is not in curly quotes, which YAML and shells would leave in the value.
+func straight(c document.Cursor) string {
+	text := c.Text()
+	if first, _ := utf8.DecodeRuneInString(text); strings.ContainsRune("“”„‘’", first) {
+		c.Fail(`starts with a curly quote; use straight ones (")`)
+	}
+	return text
+}
+
 // expand replaces each ${VAR} with its value, which is not expanded in turn.
 func (r *reader) expand(c document.Cursor) string {
-	text := c.Text()
+	text := straight(c)
 	if unbraced.MatchString(text) {
 		c.Fail("to read a variable, put its name in braces: ${NAME}")
 	}
@@ -68,7 +78,7 @@ func (r *reader) expand(c document.Cursor) string {
 // pathSetting reads a path that a variable can override. There, it is relative to the current folder.
 func (r *reader) pathSetting(c document.Cursor) string {
 	if c, overridden := r.override(c); overridden {
-		return r.resolve(c, c.Text(), "")
+		return r.resolve(c, straight(c), "")
 	}
 	return r.path(c)
 }

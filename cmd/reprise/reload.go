@@ -89,6 +89,9 @@ func (s *server) succeed(ctx context.Context, old *config.Config) error {
 	if err != nil {
 		return err
 	}
+	if c.Blank && !old.Blank { // as a failed copy leaves it, which must not lift every rule
+		return errors.New("the file is now missing or empty; put it back, or restart to run without it")
+	}
 	if c.Slack != old.Slack || c.Matrix != old.Matrix || c.DataDir != old.DataDir || c.DatabaseURL != old.DatabaseURL ||
 		c.Listen != old.Listen || c.Monitor != old.Monitor {
 		return errors.New("a change to slack, matrix, data_dir, database_url, listen or monitor takes a restart")

@@ -27,7 +27,7 @@ func (s scheduleNextCommand) Run() error {
 	if s.Count < 1 || s.Count > maxFirings {
 		return invalid(fmt.Errorf("-n is %d; give 1 to %d", s.Count, maxFirings))
 	}
-	zone, err := when.LoadZone(cmp.Or(strings.TrimSpace(s.Zone), "Local"))
+	zone, err := when.LoadZone(cmp.Or(strings.Trim(s.Zone, " “”‘’"), "Local"))
 	if err != nil {
 		return invalid(fmt.Errorf("--tz: %w", err))
 	}

@@ -80,6 +80,9 @@ func TestServeReloadsOnSIGHUP(t *testing.T) {
 	f.write("reprise.yaml", string(good)+"membres: []\n")
 	f.check(bot.Process.Signal(syscall.SIGHUP))
 	f.logged("the old one stays in force")
+	f.write("reprise.yaml", "")
+	f.check(bot.Process.Signal(syscall.SIGHUP))
+	f.logged("now missing or empty")
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("has no schedules")
 
