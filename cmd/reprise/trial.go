@@ -22,14 +22,17 @@ func openTrial(ctx context.Context, c *config.Config) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{rehearsal: !inUse, remove: func() {}}
+	t, log := &trial{rehearsal: !inUse, remove: func() {}}, slog.New(slog.DiscardHandler)
 	if t.rehearsal {
+		if _, err := newToolbox(c, log); err != nil { // which refuses a tool that could reach the real database
+			return nil, invalid(err)
+		}
 		if c, t.remove, err = inScratch(c); err != nil {
 			return nil, err
 		}
 		c.DatabaseURL = ""
 	}
-	if t.app, err = open(ctx, c, slog.New(slog.DiscardHandler)); err != nil {
+	if t.app, err = open(ctx, c, log); err != nil {
 		t.remove()
 		return nil, err
 	}
