@@ -26,6 +26,8 @@ const (
 	minPause  = 10 * time.Second
 	maxPause  = 5 * time.Minute
 	restRatio = 500
+
+	stale = "knowledge is not up to date"
 )
 
 // extensions keeps keys, configuration and code out of the index.
@@ -50,6 +52,7 @@ func (f *folder) name() string { return filepath.Base(f.path) }
 
 // Run keeps the index up to date until ctx ends. It logs what fails and tries again.
 func (x *Index) Run(ctx context.Context) error {
+	x.running.Store(true)
 	reported := ""
 	for {
 		walked, err := x.sync(ctx)
@@ -60,7 +63,7 @@ func (x *Index) Run(ctx context.Context) error {
 			reported = ""
 		} else if err.Error() != reported {
 			reported = err.Error()
-			x.log.Warn("knowledge is not up to date", "error", x.scrub(reported))
+			x.log.Warn(stale, "error", x.scrub(reported))
 		}
 		var again <-chan time.Time
 		if len(x.folders) > 0 || err != nil {
@@ -94,6 +97,9 @@ func (x *Index) sync(ctx context.Context) (walked time.Duration, err error) {
 			failure = x.update(ctx, f, files)
 		}
 		err = errors.Join(err, failure)
+	}
+	if ctx.Err() == nil {
+		x.looked.Store(true)
 	}
 	if x.meaning != nil {
 		err = errors.Join(err, x.embed(ctx))

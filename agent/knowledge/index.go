@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -65,6 +66,8 @@ type Index struct {
 
 	sizes   *ttl.Cache[struct{}, sizes]
 	syncing sync.Mutex
+	running atomic.Bool   // Run has started
+	looked  atomic.Bool   // at every folder, at least once
 	added   chan struct{} // tells Run of an upload to embed
 }
 

@@ -98,6 +98,20 @@ func TestQuestionsFindPassages(t *testing.T) {
 	})
 }
 
+func TestAnUnreadFolderNeverPassesForAnEmptyOne(t *testing.T) {
+	docs := t.TempDir()
+	write(docs, "export.md", "Restart the worker.")
+	x := open(t, t.TempDir(), "", nil, Folder{Path: docs})
+	x.running.Store(true)
+	if result := must(x.search(t.Context(), in("slack:A"), "worker")); !strings.Contains(result.Note, "still being read") {
+		t.Errorf("before Run has read the folder, got %+v", result)
+	}
+	x.running.Store(false)
+	if result := must(x.search(t.Context(), in("slack:A"), "worker")); len(result.Passages) != 1 || result.Note != "" {
+		t.Errorf("without Run, got %+v", result)
+	}
+}
+
 func TestChannelsKeepToThemselves(t *testing.T) {
 	each(t, func(t *testing.T, docs string, start opener) {
 		write(docs, "a.md", "The budget")

@@ -69,7 +69,15 @@ func (x *Index) search(ctx context.Context, scope Scope, query string) (searchRe
 	if strings.TrimSpace(query) == "" || len(query) > maxQuery {
 		return result, fmt.Errorf("give a query of 1 to %d bytes", maxQuery)
 	}
-	ids, err := x.rank(ctx, x.reach(scope), query)
+	sources := x.reach(scope)
+	unread := func() bool { return len(sources) > 1 && !x.looked.Load() }
+	if unread() && !x.running.Load() { // as in reprise run, where nothing else reads the folders
+		if err := x.Sync(ctx); err != nil {
+			x.log.Warn(stale, "error", x.scrub(err.Error()))
+		}
+	}
+	partial := unread()
+	ids, err := x.rank(ctx, sources, query)
 	if err != nil {
 		return result, err
 	}
@@ -83,6 +91,9 @@ func (x *Index) search(ctx context.Context, scope Scope, query string) (searchRe
 	}
 	if len(passages) == 0 {
 		result.Note = "Nothing matches. Try other words, or say that the documents do not cover it."
+	}
+	if partial {
+		result.Note = strings.TrimSpace(result.Note + " The folders are still being read, so this may miss something; say so.")
 	}
 	return result, err
 }

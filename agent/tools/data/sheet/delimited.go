@@ -21,6 +21,8 @@ var (
 	notWestern    = lazy.Regexp(`[^[:ascii:]]{4}`)
 )
 
+var errWide = fmt.Errorf("has more than the limit of %d columns; keep fewer", table.MaxColumns)
+
 func (r *reading) delimited(out io.Writer, head, extension string) error {
 	g := &grid{reading: r, unit: "line"}
 	if declared := separatorLine().FindStringSubmatch(head); declared != nil {
@@ -66,7 +68,7 @@ func findSeparator(head, extension string) byte {
 	}
 	for _, separator := range []byte("\t;,|") {
 		lines, headed, seen, single := map[int]int{}, map[int]bool{}, 0, false
-		_ = eachRecord(strings.NewReader(head), separator, func(_ int, cells []table.Cell, _ string) error {
+		err := eachRecord(strings.NewReader(head), separator, func(_ int, cells []table.Cell, _ string) error {
 			if n := len(cells); filled(cells) > 0 {
 				// Under a lone name, lines that split at once are values that hold the separator.
 				single = single || seen == 0 && n == 1
@@ -79,7 +81,11 @@ func findSeparator(head, extension string) byte {
 				return errStop
 			}
 			return nil
-		}) // a wrong separator, or the end of head, may well cause an error
+		})
+		// A wrong separator, or the end of head, may well cause any other error.
+		if seen == 0 && errors.Is(err, errWide) {
+			return separator
+		}
 		for fields, count := range lines {
 			if fields > 1 && headed[fields] && count > most && (!single || count >= lines[1]) {
 				best, most = separator, count
@@ -162,7 +168,7 @@ func (s *splitter) record() error {
 	s.cells = s.cells[:0]
 	for more := true; more; {
 		if len(s.cells) > maxFields {
-			return fmt.Errorf("has more than the limit of %d columns; keep fewer", table.MaxColumns)
+			return errWide
 		}
 		for s.rest != "" && s.rest[0] == ' ' {
 			s.rest = s.rest[1:]

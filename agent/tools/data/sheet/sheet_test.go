@@ -117,6 +117,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestVastRowsAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
 		"a,b\n1," + strings.Repeat("x", table.MaxRowBytes):                "line 2 is longer than the limit",
+		strings.Repeat("a,", 20_000) + "\n1,2":                            "line 1 has more than the limit of 2000 columns",
 		workbook(t, "", "<row>"+strings.Repeat("<c/>", 410_000)+"</row>"): "too large or too deeply nested",
 		workbook(t, "", strings.Repeat("<a>", 100)):                       "too large or too deeply nested",
 	} {
