@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -16,10 +15,27 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
+// request is an authenticated request.
+type request struct {
+	hook string
+	body []byte
+	id   string // what its sender calls this delivery, if anything
+	seal string // see [Hook.admits]
+	at   time.Time
+}
+
+// delivery tells the request from others by what no signature covers.
+func (r request) delivery() string {
+	if r.id != "" {
+		return digest("header", r.id)
+	}
+	return digest("body", string(r.body), r.at.UTC().Truncate(time.Minute).String())
+}
+
 // parse reads any JSON. Keys and groups are digests that include the hook's
 // name, so they are short, and one hook's never match another's.
-func parse(hook string, header http.Header, body []byte, now time.Time) (Alert, bool) {
-	body, ok := asJSON(body)
+func parse(r request) (Alert, bool) {
+	body, ok := asJSON(r.body)
 	if !ok {
 		return Alert{}, false
 	}
@@ -29,14 +45,20 @@ func parse(hook string, header http.Header, body []byte, now time.Time) (Alert, 
 	} else {
 		a = fromOther(root)
 	}
-	if id := firstHeader(header, "Idempotency-Key", "X-GitHub-Delivery"); id != "" {
-		a.Key = digest("header", id)
-	} else if a.Key == "" {
-		a.Key = digest("body", string(body), now.UTC().Truncate(time.Minute).String())
+	switch {
+	case r.seal != "": // whoever has seen the request could send it again, later and under another id
+		a.Key = cmp.Or(a.Key, r.seal)
+	case r.id != "" || a.Key == "":
+		a.Key = r.delivery()
 	}
-	a.Key, a.Group = digest(hook, a.Key), digest(hook, cmp.Or(a.Group, a.Key))
-	a.Title, a.Body = cmp.Or(oneLine(a.Title, chat.MaxAlertTitle), oneLine("Webhook "+hook, chat.MaxAlertTitle)), body
+	a.Key, a.Group = digest(r.hook, a.Key), digest(r.hook, cmp.Or(a.Group, a.Key))
+	a.Title, a.Body = cmp.Or(oneLine(a.Title, chat.MaxAlertTitle), oneLine("Webhook "+r.hook, chat.MaxAlertTitle)), body
 	return a, true
+}
+
+// isPing recognises what GitHub sends when a hook is set up. It goes by the body, since the header is not signed.
+func isPing(a Alert) bool {
+	return gjson.GetBytes(a.Body, "zen").Exists() && gjson.GetBytes(a.Body, "hook_id").Exists()
 }
 
 // asJSON goes by the body and not by its stated type, which curl gets wrong by default.

@@ -167,7 +167,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		a, ok := parse("ops", nil, body, time.Time{})
+		a, ok := parse(request{hook: "ops", body: body})
 		if !ok {
 			if json.Valid(body) {
 				t.Fatal("JSON was refused")
@@ -175,7 +175,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		checkBounds(t, a)
-		if again, _ := parse("ops", nil, body, time.Time{}); again.Key != a.Key || again.Group != a.Group || again.Text != a.Text {
+		if again, _ := parse(request{hook: "ops", body: body}); again.Key != a.Key || again.Group != a.Group || again.Text != a.Text {
 			t.Fatal("the same body was read in two ways")
 		}
 	})

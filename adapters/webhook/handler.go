@@ -18,6 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/internal/ttl"
 )
 
 const (
@@ -25,6 +26,8 @@ const (
 	readTimeout = 30 * time.Second
 	// Each hook takes a burst of requests, and then one a second.
 	burst = 60
+	// recall is how long the sender of a repeated signed body is told that it is one.
+	recall = 25 * time.Hour
 )
 
 // Alert is what a request says.
@@ -37,12 +40,14 @@ type handler struct {
 
 	limiters   sync.Map       // by name, of the hooks that have been authenticated
 	complaints rate.Sometimes // so that strangers cannot fill the log
+
+	sealed *ttl.Cache[string, string] // by key, the delivery in which each signed body first came
 }
 
 // Handler serves POST /hooks/NAME. It calls find and deliver concurrently.
 // Repeats are delivered too: deliver tells them by [chat.Alert.Key], and returns nil once the alert is stored.
 func Handler(find func(name string) (Hook, bool), deliver func(ctx context.Context, name string, a Alert) error, log *slog.Logger) http.Handler {
-	h := &handler{find: find, deliver: deliver, log: log, complaints: rate.Sometimes{First: 10, Interval: time.Second}}
+	h := &handler{find: find, deliver: deliver, log: log, complaints: rate.Sometimes{First: 10, Interval: time.Second}, sealed: ttl.New[string, string](recall)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/hooks/{name}", h.serve)
 	mux.HandleFunc("/hooks/{name}/{$}", h.serve)
@@ -60,55 +65,70 @@ type refusal struct {
 
 func (h *handler) serve(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	alert, no := h.admit(w, r, name)
+	admitted, no := h.admit(w, r, name)
+	if no == nil {
+		no = h.take(r.Context(), w, admitted)
+	}
 	if no != nil {
 		h.complaints.Do(func() {
 			h.log.Warn("Refused a webhook request", "hook", fmt.Sprintf("%.64s", name), "from", r.RemoteAddr, "reason", no.text)
 		})
 		http.Error(w, no.text, no.status)
-		return
 	}
-	if r.Header.Get("X-GitHub-Event") == "ping" { // sent when a hook is set up, and no reason to run anything
+}
+
+// take delivers what a request says, and answers it unless it is refused.
+func (h *handler) take(ctx context.Context, w io.Writer, r request) *refusal {
+	alert, ok := parse(r)
+	if !ok {
+		return &refusal{http.StatusBadRequest, "The body is not JSON. Send one JSON value, uncompressed."}
+	}
+	if isPing(alert) {
 		fmt.Fprintln(w, "The hook works.")
-		return
+		return nil
 	}
-	if err := h.deliver(r.Context(), name, alert); err != nil {
-		h.log.Error("Could not take an alert from a webhook", "hook", name, "error", err)
-		http.Error(w, "The alert was not stored. Send it again; Reprise's log has the cause.", http.StatusServiceUnavailable)
-		return
+	// Its key would make it a repeat anyway. This tells a sender who meant it as news.
+	sealed := alert.Key == digest(r.hook, r.seal)
+	if first, ok := h.sealed.Get(alert.Key); ok && first != r.delivery() {
+		return &refusal{http.StatusConflict, "This signed body was taken before, and counts once. To send it as a new alert, put a time or an id in the body."}
+	}
+	if err := h.deliver(ctx, r.hook, alert); err != nil {
+		h.log.Error("Could not take an alert from a webhook", "hook", r.hook, "error", err)
+		return &refusal{http.StatusServiceUnavailable, "The alert was not stored. Send it again; Reprise's log has the cause."}
+	}
+	if sealed {
+		h.sealed.Put(alert.Key, r.delivery())
 	}
 	fmt.Fprintln(w, "Accepted.")
+	return nil
 }
 
 // admit counts a request against the rate only once it is authenticated, so
 // that a stranger can neither use up a hook's allowance nor learn that it exists.
-func (h *handler) admit(w http.ResponseWriter, r *http.Request, name string) (Alert, *refusal) {
+func (h *handler) admit(w http.ResponseWriter, r *http.Request, name string) (request, *refusal) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return Alert{}, &refusal{http.StatusMethodNotAllowed, "A hook takes only POST. Set that method in the sender."}
+		return request{}, &refusal{http.StatusMethodNotAllowed, "A hook takes only POST. Set that method in the sender."}
 	}
 	body, no := readBody(w, r)
 	if no != nil {
-		return Alert{}, no
+		return request{}, no
 	}
 	now := time.Now()
 	hook, known := h.find(name)
-	if admitted := hook.admits(r, body, now); !admitted || !known {
+	seal, admitted := hook.admits(r, body, now)
+	if !admitted || !known {
 		w.Header().Set("WWW-Authenticate", `Basic realm="hooks"`)
-		return Alert{}, &refusal{http.StatusUnauthorized, "There is no such hook, or the credential is wrong. " +
+		return request{}, &refusal{http.StatusUnauthorized, "There is no such hook, or the credential is wrong. " +
 			"Check the name, and send its token as a bearer token or a basic auth password, or sign the body with its secret."}
 	}
 	limiter, _ := h.limiters.LoadOrStore(name, rate.NewLimiter(1, burst))
 	if !limiter.(*rate.Limiter).AllowN(now, 1) {
 		w.Header().Set("Retry-After", "1")
-		return Alert{}, &refusal{http.StatusTooManyRequests, fmt.Sprintf(
+		return request{}, &refusal{http.StatusTooManyRequests, fmt.Sprintf(
 			"This hook takes %d requests at once, and then one a second. Send it again later, or group the alerts.", burst)}
 	}
-	alert, ok := parse(name, r.Header, body, now)
-	if !ok {
-		return Alert{}, &refusal{http.StatusBadRequest, "The body is not JSON. Send one JSON value, uncompressed."}
-	}
-	return alert, nil
+	return request{hook: name, body: body, id: firstHeader(r.Header, "Idempotency-Key", "X-GitHub-Delivery"), seal: seal, at: now}, nil
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, *refusal) {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -127,10 +128,44 @@ func TestGitHubsFormIsSignedAsSent(t *testing.T) {
 	}
 }
 
+func TestSignedRequestCountsOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		send := func(r *rig, body, id string) int {
+			time.Sleep(time.Hour) // on the fake clock
+			return r.post("secret", body, "X-Hub-Signature-256", "sha256="+sign(testSecret, body), "X-GitHub-Delivery", id).Code
+		}
+		for body, again := range map[string]int{small: http.StatusConflict, notification("g", "a firing 09:00"): http.StatusOK} {
+			r, restarted := newRig(), newRig()
+			got := []int{send(r, body, "1"), send(r, body, "1"), send(r, body, "2"), send(r, body, ""), send(restarted, body, "3")}
+			if want := []int{200, 200, again, again, 200}; !slices.Equal(got, want) {
+				t.Errorf("%s: answers %v, want %v", body, got, want)
+			}
+			for _, a := range append(r.alerts, restarted.alerts...) {
+				if a.Key != r.alerts[0].Key {
+					t.Errorf("%s counts twice", body)
+				}
+			}
+		}
+
+		r := newRig()
+		send(r, `{"zen":"Keep it simple.","hook_id":1}`, "ping")
+		send(r, notification("g", "a firing 09:00"), "same")
+		send(r, notification("g", "a firing 15:00"), "same")
+		for range 2 { // one body, signed with the time
+			time.Sleep(time.Second)
+			at := fmt.Sprint(time.Now().Unix())
+			r.post("secret", small, "X-Grafana-Alerting-Timestamp", at, "X-Grafana-Alerting-Signature", sign(testSecret, at+":"+small))
+		}
+		if len(r.alerts) != 4 || r.alerts[0].Key == r.alerts[1].Key || r.alerts[2].Key == r.alerts[3].Key {
+			t.Errorf("a ping and two alerts that each fired again gave %+v", r.alerts)
+		}
+	})
+}
+
 func TestPagerDutysRetryIsARepeat(t *testing.T) {
 	const event = `{"event": {"id": %q, "event_type": "incident.triggered", "occurred_at": "2026-10-02T18:45:22Z", "data": {"id": "P1"}}}`
 	key := func(id string, after time.Duration) string {
-		a, _ := parse("ops", nil, fmt.Appendf(nil, event, id), time.Now().Add(after))
+		a, _ := parse(request{hook: "ops", body: fmt.Appendf(nil, event, id), at: time.Now().Add(after)})
 		return a.Key
 	}
 	if key("a", 0) != key("a", time.Hour) || key("a", 0) == key("b", 0) {

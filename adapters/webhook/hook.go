@@ -20,10 +20,15 @@ type Hook struct {
 }
 
 // admits does the same work whichever credentials the hook has, and however nearly they match.
-func (h Hook) admits(r *http.Request, body []byte, now time.Time) bool {
+// For a request that only a signature vouches for, seal is the digest of all that was signed.
+func (h Hook) admits(r *http.Request, body []byte, now time.Time) (seal string, ok bool) {
 	given, want := sha256.Sum256([]byte(token(r))), sha256.Sum256([]byte(h.Token)) // so that no length shows
-	byToken, bySecret := hmac.Equal(given[:], want[:]), signed(r.Header, body, h.Secret, now)
-	return byToken && h.Token != "" || bySecret && h.Secret != ""
+	stamp := firstHeader(r.Header, "X-Grafana-Alerting-Timestamp", "X-Grafana-Alerting-Signature-Timestamp")
+	byToken, bySecret := hmac.Equal(given[:], want[:]), signed(r.Header, stamp, body, h.Secret, now)
+	if byToken && h.Token != "" {
+		return "", true
+	}
+	return digest("signed", stamp, string(body)), bySecret && h.Secret != ""
 }
 
 func token(r *http.Request) string {
@@ -38,9 +43,9 @@ func token(r *http.Request) string {
 
 // signed checks GitHub's signature, Grafana's, Sentry's or PagerDuty's, which lists one for each of its secrets.
 // If Grafana is given a header for a timestamp, it signs that too, and an old request cannot be used again.
-func signed(header http.Header, body []byte, secret string, now time.Time) bool {
+func signed(header http.Header, stamp string, body []byte, secret string, now time.Time) bool {
 	mac := hmac.New(sha256.New, []byte(secret))
-	if stamp := firstHeader(header, "X-Grafana-Alerting-Timestamp", "X-Grafana-Alerting-Signature-Timestamp"); stamp != "" {
+	if stamp != "" {
 		seconds, err := strconv.ParseInt(stamp, 10, 64)
 		if err != nil || now.Sub(time.Unix(seconds, 0)).Abs() > maxSkew {
 			return false
