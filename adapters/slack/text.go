@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/reprise/reprise/bot/chat"
-
 	"github.com/reprise/reprise/bot/chat/layout"
 )
 
@@ -62,7 +61,7 @@ func nextToken(text string) (before, token, after string) {
 	return text[:start], text[start+1 : end], text[end+1:]
 }
 
-var channelLink = regexp.MustCompile(`<#(\w+)\|([^<>]+)>`)
+var channelLink = regexp.MustCompile(`<#(\w+)(?:\|([^<>]*))?>`)
 
 // namedChannels keeps the ids that [unwrap] leaves out.
 func namedChannels(text string) (ids map[string]chat.ChannelID) {
@@ -70,7 +69,7 @@ func namedChannels(text string) (ids map[string]chat.ChannelID) {
 		if ids == nil {
 			ids = map[string]chat.ChannelID{}
 		}
-		ids["#"+link[2]] = chat.Slack.Channel(link[1])
+		ids["#"+cmp.Or(link[2], link[1])] = chat.Slack.Channel(link[1])
 	}
 	return ids
 }
@@ -90,8 +89,13 @@ func unwrap(token string) string {
 	if u, err := url.Parse(scheme + ":"); !ok || err != nil || u.Scheme == "" {
 		return "<" + token + ">" // a program's unescaped angle brackets
 	}
-	if label != "" && label == strings.TrimPrefix(address, "//") {
-		return label // Slack made a link of a bare domain or address
+	address = strings.TrimPrefix(address, "//")
+	switch start, _, shortened := strings.Cut(label, "…"); {
+	case label == "":
+	case scheme == "https" && label == address, shortened && start != "" && (strings.HasPrefix(address, start) || strings.HasPrefix(target, start)):
+		return target // a pasted link, of which Slack shows only a part
+	case label == address, scheme == "tel":
+		return label // Slack made a link of a bare domain, address or number
 	}
 	return layout.Link(label, target)
 }

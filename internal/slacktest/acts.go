@@ -8,14 +8,23 @@ import (
 )
 
 var (
-	escaper  = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	typedURL = regexp.MustCompile(`https?://\S+`)
-	typedBot = regexp.MustCompile(`\B@` + botName + `\b`)
+	escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	// Slack makes links of URLs, of mail addresses, and of names that could be domains, such as deploy.sh.
+	typedLink = regexp.MustCompile(`https?://[^\s"”'’` + "`" + `]+|\b(?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+(?:com|org|net|io|sh|py|md)\b`)
+	typedBot  = regexp.MustCompile(`\B@` + botName + `\b`)
 )
 
 // typed is what Slack makes of text that a person types.
 func typed(text string) string {
-	text = typedURL.ReplaceAllString(escaper.Replace(text), "<$0>")
+	text = typedLink.ReplaceAllStringFunc(escaper.Replace(text), func(link string) string {
+		switch {
+		case strings.Contains(link, "://"):
+			return "<" + link + ">"
+		case strings.Contains(link, "@"):
+			return "<mailto:" + link + "|" + link + ">"
+		}
+		return "<http://" + link + "|" + link + ">"
+	})
 	return typedBot.ReplaceAllString(text, "<@"+BotUserID+">")
 }
 
