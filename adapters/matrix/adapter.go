@@ -30,10 +30,12 @@ type Adapter struct {
 	config Config
 	log    *slog.Logger
 	memory *memory
+	made   time.Time
 
 	shown   *ttl.Cache[id.EventID, string]       // the digest of what a message was last made to show
 	latest  *ttl.Cache[chat.Thread, id.EventID]  // what clients without threads show a post as replying to
 	fetched *ttl.Cache[id.EventID, *event.Event] // see [connection.fetch]
+	active  *ttl.Cache[id.UserID, struct{}]      // see [Adapter.Person]
 
 	making sync.Mutex // a private room
 
@@ -54,10 +56,11 @@ func New(config Config, log *slog.Logger) (*Adapter, error) {
 		return nil, err
 	}
 	return &Adapter{
-		config: config, log: log, memory: &memory{safe: config.Safe}, up: make(chan struct{}),
+		config: config, log: log, memory: &memory{safe: config.Safe}, made: time.Now(), up: make(chan struct{}),
 		shown:   ttl.New[id.EventID, string](recall),
 		latest:  ttl.New[chat.Thread, id.EventID](recall),
 		fetched: ttl.New[id.EventID, *event.Event](recall),
+		active:  ttl.New[id.UserID, struct{}](time.Minute),
 	}, nil
 }
 
@@ -115,18 +118,6 @@ func (*Adapter) Name() chat.Name { return chat.Matrix }
 func (a *Adapter) Limits() chat.Limits {
 	every := time.Duration(float64(time.Second) / a.config.EventsPerSecond)
 	return chat.Limits{Edit: chat.Rate{Every: every, Burst: burst}, Shared: true, Quiet: time.Second}
-}
-
-// Person implements [chat.Platform]. It goes by the id alone: anyone can take any display name.
-func (a *Adapter) Person(_ context.Context, user chat.UserID) (chat.Person, error) {
-	name, server, err := id.UserID(user.Local()).Parse()
-	if err != nil {
-		return chat.Person{}, nil
-	}
-	if server != a.memory.read().User.Homeserver() {
-		name = user.Local()
-	}
-	return chat.Person{Name: name, Active: true}, nil
 }
 
 // Typing implements [chat.Typist].

@@ -24,7 +24,7 @@ func explain(act string, err error) error {
 	case err == nil:
 		return nil
 	case ok && failed.IsStatus(http.StatusTooManyRequests):
-		return &chat.RateLimitedError{After: retryAfter(failed), Edit: true}
+		return &chat.RateLimitedError{After: retryAfter(failed)}
 	// A 4xx with no Matrix error in it is a proxy's, and a 401 is for the listener to mend.
 	case ok && failed.RespError != nil && failed.Response.StatusCode/100 == 4 && !failed.IsStatus(http.StatusUnauthorized):
 		return &chat.RefusedError{Reason: fmt.Sprintf("The homeserver would not let me %s (%s: %s). Check that I am in the room and may post there.",

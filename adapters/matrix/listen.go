@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reprise/reprise/bot/chat"
@@ -121,6 +122,11 @@ func (l *listener) read(ctx context.Context, history bool) (joined bool, err err
 
 	if err := l.cipher.hear(ctx, sync, l.since); err != nil {
 		return false, err
+	}
+	for room := range sync.Rooms.Leave { // no news of its members will come any more
+		if err := l.client.StateStore.SetMembership(ctx, room, l.client.UserID, event.MembershipLeave); err != nil {
+			return false, err
+		}
 	}
 	for room, news := range sync.Rooms.Join {
 		if err := l.learn(ctx, room, slices.Concat(news.State.Events, news.Timeline.Events)); err != nil {

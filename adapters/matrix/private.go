@@ -3,7 +3,6 @@ package matrix
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
@@ -57,9 +56,4 @@ func (a *Adapter) Erase(ctx context.Context, channel chat.ChannelID, message cha
 		_, err = c.client.RedactEvent(ctx, c.roomOf(channel), id.EventID(message), mautrix.ReqRedact{TxnID: digestOf("erase", message)})
 	}
 	return explain("remove a message", err)
-}
-
-// InGroup implements [chat.Platform]. A group is "@*:" and a server.
-func (*Adapter) InGroup(_ context.Context, user, group chat.UserID) (bool, error) {
-	return strings.EqualFold(id.UserID(user.Local()).Homeserver(), strings.TrimPrefix(group.Local(), "@*:")), nil
 }

@@ -192,7 +192,7 @@ func (d *delivery) send(ctx context.Context, p part, transaction string, relate 
 	}
 	sent, err := d.client.SendMessageEvent(ctx, d.room, kind, content, mautrix.ReqSendEvent{TransactionID: transaction})
 	if err != nil {
-		return "", explain("send a message", err)
+		return "", chat.Met(chat.EditLimit, explain("send a message", err))
 	}
 	return sent.EventID, nil
 }

@@ -57,6 +57,7 @@ func (l *listener) learn(ctx context.Context, roomID id.RoomID, events []*event.
 			// Only what is needed is kept: a name may hold bytes that the database refuses.
 			member := event.MemberEventContent{Membership: content.Membership, Displayname: fmt.Sprintf("%.100s", chat.VisibleProse(content.Displayname))}
 			err = l.client.StateStore.SetMember(ctx, roomID, id.UserID(chat.VisibleCode(*e.StateKey)), &member)
+			l.active.Forget(id.UserID(*e.StateKey))
 		case *event.EncryptionEventContent:
 			err = l.setEncrypted(ctx, roomID, content)
 		case *event.HistoryVisibilityEventContent:
@@ -93,7 +94,7 @@ func (l *listener) answerInvite(ctx context.Context, roomID id.RoomID, state []*
 			inviter = e.Sender
 		}
 	}
-	welcome, err := l.inbox.Welcomes(ctx, chat.Matrix.Channel(roomID.String()), chat.Matrix.User(inviter.String()))
+	welcome, err := l.welcomes(ctx, roomID, inviter)
 	if err != nil {
 		return false, err
 	}

@@ -12,8 +12,7 @@ import (
 
 // follow goes on to the room that has replaced one. That is like an invitation, so it takes a member.
 func (l *listener) follow(ctx context.Context, tombstone *event.Event, next id.RoomID) error {
-	channel := chat.Matrix.Channel(l.firstOf(tombstone.RoomID).String())
-	welcome, err := l.inbox.Welcomes(ctx, channel, chat.Matrix.User(tombstone.Sender.String()))
+	welcome, err := l.welcomes(ctx, l.firstOf(tombstone.RoomID), tombstone.Sender)
 	if err != nil || next == "" || next == tombstone.RoomID || *tombstone.StateKey != "" {
 		return err
 	}

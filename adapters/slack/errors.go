@@ -82,7 +82,7 @@ func (a *Adapter) explain(act string, err error) error {
 	code := errorCode(err)
 	switch code {
 	case "", "internal_error", "fatal_error", "service_unavailable", "request_timeout",
-		"team_added_to_org", "org_login_required", "message_limit_exceeded", "update_failed":
+		"team_added_to_org", "org_login_required", "message_limit_exceeded", "update_failed", "fetch_members_failed":
 		return fmt.Errorf("%s in Slack: %w", act, err)
 	}
 	return &chat.RefusedError{Reason: fmt.Sprintf("Slack would not %s (%s): %s", act, code, remedy(code))}

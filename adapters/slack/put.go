@@ -81,7 +81,7 @@ func (d *delivery) publish(ctx context.Context, parts []part) error {
 func (d *delivery) post(ctx context.Context, p part) error {
 	id, err := d.send(ctx, p, slack.MsgOptionPost(), inThread(d.Thread.Root), p.metadata(d.Card))
 	if err != nil {
-		return d.explain("post a message", err)
+		return chat.Met(chat.PostLimit, d.explain("post a message", err))
 	}
 	d.Messages = append(d.Messages, id)
 	if d.Thread.Root != "" {
@@ -105,7 +105,7 @@ func (d *delivery) edit(ctx context.Context, p part, last bool) error {
 	case "message_not_found", "cant_update_message", "edit_window_closed":
 		return d.truncate(ctx, p.index)
 	}
-	return asEdit(d.explain("edit a message", err))
+	return chat.Met(chat.EditLimit, d.explain("edit a message", err))
 }
 
 // truncate deletes all but the first n messages, passing over any that Slack will not delete.
@@ -115,7 +115,7 @@ func (d *delivery) truncate(ctx context.Context, n int) error {
 		d.shown.Forget(at)
 		_, _, err := d.api.DeleteMessageContext(ctx, at.channel.Local(), string(at.id))
 		if err = d.explain("delete a message", err); err != nil && !isRefusal(err) {
-			return asEdit(err)
+			return chat.Met(chat.EditLimit, err)
 		}
 		d.Messages = d.Messages[:last]
 	}
@@ -172,12 +172,4 @@ func inThread(root chat.MessageID) slack.MsgOption {
 		return slack.MsgOptionCompose()
 	}
 	return slack.MsgOptionTS(string(root))
-}
-
-// asEdit marks a rate limit as that of edits.
-func asEdit(err error) error {
-	if limited, ok := errors.AsType[*chat.RateLimitedError](err); ok {
-		limited.Edit = true
-	}
-	return err
 }

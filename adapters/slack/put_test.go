@@ -145,7 +145,10 @@ func TestRateLimitIsPassedOnAndTheCardResumed(t *testing.T) {
 		r.Inject(step.method, slacktest.Fault{RetryAfter: 7 * time.Second})
 		card, script := scriptCard(step.lines)
 		err := r.try(d, card)
-		want := chat.RateLimitedError{After: 7 * time.Second, Edit: step.method != "chat.postMessage"}
+		want := chat.RateLimitedError{After: 7 * time.Second, Met: chat.EditLimit}
+		if step.method == "chat.postMessage" {
+			want.Met = chat.PostLimit
+		}
 		if limited, ok := errors.AsType[*chat.RateLimitedError](err); !ok || *limited != want {
 			t.Fatalf("%s: got %#v, want %+v", step.method, err, want)
 		}

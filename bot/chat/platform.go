@@ -6,6 +6,7 @@ package chat
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -72,6 +73,12 @@ type Typist interface {
 	Typing(ctx context.Context, channel ChannelID, lasts time.Duration)
 }
 
+// Roster is a [Platform] whose channels have members.
+type Roster interface {
+	// InChannel reports whether the user is in the channel now. One that the bot cannot see has nobody.
+	InChannel(ctx context.Context, user UserID, channel ChannelID) (bool, error)
+}
+
 // Eraser is a [Platform] on which the bot can take down a message that holds a secret.
 type Eraser interface {
 	Erase(ctx context.Context, channel ChannelID, message MessageID) error
@@ -115,7 +122,7 @@ type Thread struct {
 // Person is what a platform knows about an account.
 type Person struct {
 	Name    string
-	Active  bool   // a person, neither a bot nor deactivated
+	Active  bool   // a person, neither a bot nor deactivated, as far as the platform tells
 	Insider bool   // a full member of the bot's own workspace: no guest, no external user
 	Zone    string // an IANA time zone, if the platform knows one
 }
@@ -149,7 +156,25 @@ type Rate struct {
 // RateLimitedError is the platform's request to wait.
 type RateLimitedError struct {
 	After time.Duration
-	Edit  bool // the limit met was [Limits.Edit], not [Limits.Post]
+	Met   Limit
+}
+
+// Limit says which of a platform's limits was met.
+type Limit int
+
+// The limits.
+const (
+	OtherLimit Limit = iota // one that holds up no other message, such as that on making rooms
+	PostLimit               // [Limits.Post]
+	EditLimit               // [Limits.Edit]
+)
+
+// Met notes in err, if it is a [*RateLimitedError], which limit that was. It returns err.
+func Met(limit Limit, err error) error {
+	if limited, ok := errors.AsType[*RateLimitedError](err); ok {
+		limited.Met = limit
+	}
+	return err
 }
 
 func (e *RateLimitedError) Error() string { return fmt.Sprintf("rate limited for %s", e.After) }

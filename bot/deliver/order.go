@@ -21,7 +21,7 @@ func (o *Outbox) next(channel chat.ChannelID, now time.Time) (*parcel, time.Dura
 			wait = max(wait, c.rest.Sub(now))
 		}
 		if wait <= 0 {
-			wait = o.pacer.take(send{channel, c.posted(), c.card.Urgent}, now)
+			wait = o.pacer.take(send{channel: channel, edit: c.posted(), urgent: c.card.Urgent, ahead: c.hurried}, now)
 		}
 		if wait == 0 {
 			o.sending = true

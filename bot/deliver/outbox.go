@@ -124,6 +124,7 @@ func (o *Outbox) Idle() bool {
 
 // Run delivers until ctx ends or the lease is lost. It calls sent after each attempt.
 func (o *Outbox) Run(ctx context.Context, lease *storage.Lease, sent func()) {
+	defer o.pacer.attend(lease.Conversation().Channel)()
 	for ctx.Err() == nil {
 		p, wait := o.next(lease.Conversation().Channel, time.Now())
 		if p != nil {

@@ -13,8 +13,8 @@ import (
 const wary = time.Minute
 
 // pacer shares a platform's rates among all conversations. What a person waits
-// for goes at once unless the platform has objected; progress gets only the top
-// half of each bucket, so that it never spends what an answer will need.
+// for goes at once unless the platform has objected. Progress leaves half of each
+// bucket, and a message for each conversation at work, to the answers that are to come.
 type pacer struct {
 	limits chat.Limits
 
@@ -40,6 +40,18 @@ type send struct {
 	channel chat.ChannelID
 	edit    bool
 	urgent  bool
+	ahead   bool // it is not urgent, and would go before a message that is
+}
+
+// attend counts a conversation as at work in a channel, until done is called.
+func (p *pacer) attend(channel chat.ChannelID) (done func()) {
+	count := func(n int) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.bucket(channel, false).busy += n
+	}
+	count(1)
+	return func() { count(-1) }
 }
 
 // take spends the budget for s and returns zero, or says how long to wait.
@@ -47,13 +59,13 @@ func (p *pacer) take(s send, now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	needed := []*bucket{p.bucket(s.channel, s.edit)}
-	if !s.edit && !s.urgent {
+	if !s.edit && !s.urgent && !p.limits.Shared {
 		needed = append(needed, p.edits) // a message that shows progress has to be edited later
 	}
 	var wait time.Duration
 	for _, b := range needed {
 		b.share(p.sharers, now)
-		wait = max(wait, b.wait(s.urgent, now))
+		wait = max(wait, b.wait(s, now))
 	}
 	if wait == 0 {
 		for _, b := range needed {
@@ -63,13 +75,17 @@ func (p *pacer) take(s send, now time.Time) time.Duration {
 	return wait
 }
 
-// refused notes the platform's request to wait.
+// refused notes the platform's request to wait, and sets the bucket by it: one message
+// may go when the wait is over. A bucket that ran ahead of the platform's would meet more refusals.
 func (p *pacer) refused(channel chat.ChannelID, limited *chat.RateLimitedError, now time.Time) {
+	if limited.Met == chat.OtherLimit {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	b := p.bucket(channel, limited.Edit)
-	b.blocked = now.Add(limited.After)
-	b.tokens.AllowN(now, max(int(b.tokens.TokensAt(now)), 0))
+	b := p.bucket(channel, limited.Met == chat.EditLimit)
+	b.blocked, b.tokens = now.Add(limited.After), rate.NewLimiter(rate.Every(b.Every), b.Burst)
+	b.tokens.AllowN(b.blocked, b.Burst-1)
 }
 
 func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
@@ -87,6 +103,7 @@ type bucket struct {
 	whole     chat.Rate
 	tokens    *rate.Limiter
 	blocked   time.Time // until when the platform last asked to wait
+	busy      int       // the conversations at work whose new messages it pays for
 }
 
 func newBucket(r chat.Rate) *bucket {
@@ -100,16 +117,19 @@ func (b *bucket) share(n int, now time.Time) {
 	}
 }
 
-func (b *bucket) wait(urgent bool, now time.Time) time.Duration {
+func (b *bucket) wait(s send, now time.Time) time.Duration {
 	if now.Before(b.blocked) {
 		return b.blocked.Sub(now)
 	}
-	if b.Every == 0 || urgent && now.After(b.blocked.Add(wary)) {
+	if b.Every == 0 || s.urgent && now.After(b.blocked.Add(wary)) {
 		return 0
 	}
 	want := 1
-	if !urgent {
-		want += b.Burst / 2
+	if !s.urgent {
+		want += max(b.Burst/2, b.busy)
+	}
+	if !s.ahead || b.busy <= 1 { // a full bucket gains nothing by waiting
+		want = min(want, b.Burst)
 	}
 	return max(time.Duration((float64(want)-b.tokens.TokensAt(now))*float64(b.Every)), 0)
 }

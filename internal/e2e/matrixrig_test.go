@@ -32,7 +32,7 @@ type rig struct {
 	probes  int
 }
 
-func newRig(t *testing.T, server *matrixtest.Server, encrypted bool) *rig {
+func newRig(t testing.TB, server *matrixtest.Server, encrypted bool) *rig {
 	m := newMatrix(t, server, encrypted)
 	r := &rig{
 		matrix: m, alice: m.people["alice"], bob: m.people["bob"], carol: m.people["carol"], dave: m.people["dave"],

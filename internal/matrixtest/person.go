@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -47,6 +48,14 @@ func (s *Server) Device(t testing.TB, user id.UserID) *Person {
 	check(t, p.keys.Load(t.Context()))
 	check(t, p.keys.ShareKeys(t.Context(), 0))
 	return p
+}
+
+// Deactivate closes the person's account.
+func (p *Person) Deactivate() {
+	p.t.Helper()
+	auth := map[string]any{"type": mautrix.AuthTypePassword, "user": p.UserID, "password": Password}
+	_, err := p.MakeRequest(p.t.Context(), http.MethodPost, p.BuildClientURL("v3", "account", "deactivate"), map[string]any{"auth": auth}, nil)
+	check(p.t, err)
 }
 
 // watch keeps the person's timelines up to date until the test ends.

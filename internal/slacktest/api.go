@@ -29,9 +29,10 @@ type method struct {
 const (
 	contentArguments = "channel text blocks mrkdwn parse link_names unfurl_links unfurl_media "
 	listingArguments = "channel cursor limit oldest latest include_all_metadata "
-
-	postBurst = 3 // chat.postMessage allows one a second in each channel, and "short bursts"
 )
+
+// PostBurst is how many posts a channel takes at once. Slack allows one a second, and "short bursts".
+const PostBurst = 3
 
 var methods = map[string]method{
 	"apps.connections.open": {(*Server).connectionsOpen, AppToken, "", 100, ""},
@@ -43,6 +44,7 @@ var methods = map[string]method{
 	"conversations.history": {(*Server).history, BotToken, "", 50, listingArguments},
 	"conversations.replies": {(*Server).replies, BotToken, "", 50, listingArguments + "ts"},
 	"conversations.info":    {(*Server).conversationsInfo, BotToken, "", 50, "channel include_locale include_num_members"},
+	"conversations.members": {(*Server).conversationsMembers, BotToken, "", 100, "channel cursor limit"},
 	"conversations.open":    {(*Server).conversationsOpen, BotToken, "im:write", 50, "users return_im"},
 	"usergroups.users.list": {(*Server).groupMembers, BotToken, "usergroups:read", 20, "usergroup"},
 	"users.conversations":   {(*Server).usersConversations, BotToken, "", 50, "types cursor limit exclude_archived"},
@@ -222,7 +224,7 @@ func (s *Server) admit(name, token string, p params) *refusal {
 		return no
 	}
 	if name == "chat.postMessage" {
-		return s.spend(name+p["channel"], m.perMinute, postBurst)
+		return s.spend(name+p["channel"], m.perMinute, PostBurst)
 	}
 	return s.spend(name, m.perMinute, m.perMinute)
 }

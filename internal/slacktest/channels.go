@@ -2,6 +2,7 @@ package slacktest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -129,6 +130,29 @@ func (s *Server) conversationsInfo(p params) (object, *refusal) {
 		return nil, no
 	}
 	return object{"channel": r.wire()}, s.need(r.kind.family + ":read")
+}
+
+func (s *Server) conversationsMembers(p params) (object, *refusal) {
+	r, no := s.visible(p["channel"])
+	if no != nil {
+		return nil, no
+	}
+	var members []object
+	for _, id := range slices.Sorted(maps.Keys(s.users)) {
+		if !r.absent[id] && (r.kind != direct || id == r.Name || id == BotUserID) {
+			members = append(members, object{"id": id})
+		}
+	}
+	page, no := s.paginate(p, "members", "id", members)
+	if no != nil {
+		return nil, no
+	}
+	ids := []any{}
+	for _, member := range page["members"].([]object) {
+		ids = append(ids, member["id"])
+	}
+	page["members"] = ids
+	return page, s.need(r.kind.family + ":read")
 }
 
 func (s *Server) conversationsOpen(p params) (object, *refusal) {

@@ -171,9 +171,9 @@ func TestMarkupIsLive(t *testing.T) {
 
 func TestPostsAreLimitedByChannel(t *testing.T) {
 	s := New(t, Options{RateScale: 0.001})
-	for i := range postBurst + 1 {
+	for i := range PostBurst + 1 {
 		reply, header := request(t, s, "chat.postMessage", "channel", s.Channel("ops").ID, "text", "hi")
-		if limited := header.Get("Retry-After") != ""; limited != (i == postBurst) || reply.Get("ok").Bool() == limited {
+		if limited := header.Get("Retry-After") != ""; limited != (i == PostBurst) || reply.Get("ok").Bool() == limited {
 			t.Errorf("post %d: %s, Retry-After %q", i, reply.Raw, header.Get("Retry-After"))
 		}
 	}
