@@ -32,10 +32,11 @@ type Adapter struct {
 	memory *memory
 	made   time.Time
 
-	shown   *ttl.Cache[id.EventID, string]       // the digest of what a message was last made to show
-	latest  *ttl.Cache[chat.Thread, id.EventID]  // what clients without threads show a post as replying to
-	fetched *ttl.Cache[id.EventID, *event.Event] // see [connection.fetch]
-	active  *ttl.Cache[id.UserID, struct{}]      // see [Adapter.Person]
+	shown    *ttl.Cache[id.EventID, string]       // the digest of what a message was last made to show
+	latest   *ttl.Cache[chat.Thread, id.EventID]  // what clients without threads show a post as replying to
+	fetched  *ttl.Cache[id.EventID, *event.Event] // see [connection.fetch]
+	active   *ttl.Cache[id.UserID, struct{}]      // see [Adapter.Person]
+	unseeded *ttl.Cache[id.EventID, []string]     // the reactions that a card is still to get
 
 	making sync.Mutex // a private room
 
@@ -57,10 +58,11 @@ func New(config Config, log *slog.Logger) (*Adapter, error) {
 	}
 	return &Adapter{
 		config: config, log: log, memory: &memory{safe: config.Safe}, made: time.Now(), up: make(chan struct{}),
-		shown:   ttl.New[id.EventID, string](recall),
-		latest:  ttl.New[chat.Thread, id.EventID](recall),
-		fetched: ttl.New[id.EventID, *event.Event](recall),
-		active:  ttl.New[id.UserID, struct{}](time.Minute),
+		shown:    ttl.New[id.EventID, string](recall),
+		latest:   ttl.New[chat.Thread, id.EventID](recall),
+		fetched:  ttl.New[id.EventID, *event.Event](recall),
+		active:   ttl.New[id.UserID, struct{}](time.Minute),
+		unseeded: ttl.New[id.EventID, []string](recall),
 	}, nil
 }
 

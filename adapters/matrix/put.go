@@ -52,6 +52,7 @@ func (d *delivery) publish(ctx context.Context, card chat.Card) error {
 		if err := d.edit(ctx, id.EventID(d.Messages[i]), p); err != nil {
 			return err
 		}
+		d.seed(ctx, id.EventID(d.Messages[i]), p)
 	}
 	return nil
 }
@@ -126,15 +127,19 @@ func (d *delivery) post(ctx context.Context, p part) error {
 		}
 	}
 	d.shown.Put(posted, shows.Digest)
-
-	// Seeded reactions make a press one tap. They are a courtesy, so a failure is passed over.
-	for _, key := range p.seeds {
-		if d.Spare() {
-			seed := event.ReactionEventContent{RelatesTo: event.RelatesTo{Type: event.RelAnnotation, EventID: posted, Key: key}}
-			_, _ = d.client.SendMessageEvent(ctx, d.room, event.EventReaction, seed, mautrix.ReqSendEvent{TransactionID: digestOf(posted, key)})
-		}
+	if len(p.seeds) > 0 {
+		d.unseeded.Put(posted, p.seeds)
 	}
 	return nil
+}
+
+// seed adds the reactions that make a press one tap. They are a courtesy, so a failure is passed over.
+func (d *delivery) seed(ctx context.Context, target id.EventID, p part) {
+	for keys, _ := d.unseeded.Get(target); len(keys) > 0 && slices.Contains(p.seeds, keys[0]) && d.Spare(); keys = keys[1:] {
+		d.unseeded.Put(target, keys[1:])
+		seed := event.ReactionEventContent{RelatesTo: event.RelatesTo{Type: event.RelAnnotation, EventID: target, Key: keys[0]}}
+		_, _ = d.client.SendMessageEvent(ctx, d.room, event.EventReaction, seed, mautrix.ReqSendEvent{TransactionID: digestOf(target, keys[0])})
+	}
 }
 
 // findPosted looks among the bot's latest events, since a homeserver can forget a transaction.

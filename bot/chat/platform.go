@@ -135,7 +135,8 @@ type Delivery struct {
 	Messages []MessageID // what the last Put returned
 	Only     UserID      // if set, shown to this person alone where the platform can; never edited
 	Unsure   bool        // an earlier Put may have posted more than Messages lists
-	// Spare claims one more use of [Limits.Edit] for something that nobody needs, if there is one to spare.
+	// Spare asks for a use of [Limits.Edit] for something that nobody needs.
+	// If there is none, the card is put again when there is.
 	Spare func() bool
 }
 

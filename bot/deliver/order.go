@@ -7,7 +7,7 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
-// next returns the parcel to send now, with its budget spent, or how long it is until there may be one.
+// next returns the parcel to send now, with its budget claimed, or how long it is until there may be one.
 func (o *Outbox) next(channel chat.ChannelID, now time.Time) (*parcel, time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -21,7 +21,8 @@ func (o *Outbox) next(channel chat.ChannelID, now time.Time) (*parcel, time.Dura
 			wait = max(wait, c.rest.Sub(now))
 		}
 		if wait <= 0 {
-			wait = o.pacer.take(send{channel: channel, edit: c.posted(), urgent: c.card.Urgent, ahead: c.hurried}, now)
+			c.claim = send{from: o, channel: channel, edit: c.posted(), urgent: c.card.Urgent, since: c.since, ahead: c.hurried}
+			wait = o.pacer.take(c.claim, now)
 		}
 		if wait == 0 {
 			o.sending = true

@@ -44,11 +44,14 @@ type Outbox struct {
 
 // parcel is a card with the state of its delivery.
 type parcel struct {
-	card   record.Card
-	draft  view.Draft
-	stale  bool // its messages are out of date
-	unsure bool // see [chat.Delivery.Unsure]
+	card    record.Card
+	draft   view.Draft
+	stale   bool // its messages are out of date
+	unsure  bool // see [chat.Delivery.Unsure]
+	claim   send // what the attempt in hand was allowed as
+	wanting bool // the platform has more to add; see [chat.Delivery.Spare]
 
+	since time.Time // when it became urgent
 	rest  time.Time // progress waits until then
 	retry time.Time // everything does
 	pause chat.Backoff
@@ -66,6 +69,9 @@ func (o *Outbox) Add(cards []record.Card) {
 	defer o.mu.Unlock()
 	for _, card := range cards {
 		p := o.touch(card)
+		if card.Urgent && (!p.card.Urgent || p.since.IsZero()) {
+			p.since = time.Now()
+		}
 		p.card.Revision, p.card.Urgent = card.Revision, card.Urgent
 	}
 }
@@ -124,7 +130,7 @@ func (o *Outbox) Idle() bool {
 
 // Run delivers until ctx ends or the lease is lost. It calls sent after each attempt.
 func (o *Outbox) Run(ctx context.Context, lease *storage.Lease, sent func()) {
-	defer o.pacer.attend(lease.Conversation().Channel)()
+	defer o.pacer.attend(o, lease.Conversation().Channel)()
 	for ctx.Err() == nil {
 		p, wait := o.next(lease.Conversation().Channel, time.Now())
 		if p != nil {

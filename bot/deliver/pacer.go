@@ -1,20 +1,14 @@
 package deliver
 
 import (
+	"errors"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bot/chat"
 )
 
-// wary is how long after a platform's last refusal its stated rate binds urgent messages too.
-const wary = time.Minute
-
-// pacer shares a platform's rates among all conversations. What a person waits
-// for goes at once unless the platform has objected. Progress leaves half of each
-// bucket, and a message for each conversation at work, to the answers that are to come.
+// pacer shares a platform's rates among all conversations.
 type pacer struct {
 	limits chat.Limits
 
@@ -37,55 +31,66 @@ func (c *Courier) Share(processes int) {
 
 // send is one use of a platform.
 type send struct {
+	from    *Outbox
 	channel chat.ChannelID
 	edit    bool
 	urgent  bool
-	ahead   bool // it is not urgent, and would go before a message that is
+	since   time.Time // when it became urgent
+	ahead   bool      // it is not urgent, and would go before a message that is
 }
 
-// attend counts a conversation as at work in a channel, until done is called.
-func (p *pacer) attend(channel chat.ChannelID) (done func()) {
-	count := func(n int) {
+// attend counts a conversation as at work, until done is called.
+func (p *pacer) attend(o *Outbox, channel chat.ChannelID) (done func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	posts := p.bucket(channel, false)
+	posts.busy++
+	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.bucket(channel, false).busy += n
+		posts.busy--
+		delete(posts.line, o)
+		delete(p.edits.line, o)
 	}
-	count(1)
-	return func() { count(-1) }
 }
 
-// take spends the budget for s and returns zero, or says how long to wait.
+// take says how long s has to wait. If that is zero, s may go, and must then be settled.
 func (p *pacer) take(s send, now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	needed := []*bucket{p.bucket(s.channel, s.edit)}
-	if !s.edit && !s.urgent && !p.limits.Shared {
-		needed = append(needed, p.edits) // a message that shows progress has to be edited later
+	b := p.bucket(s.channel, s.edit)
+	b.share(p.sharers, now)
+	p.edits.share(p.sharers, now)
+	wait := b.wait(s, now)
+	editedLater := !s.urgent && b != p.edits // as a new message that shows progress is
+	if editedLater {
+		wait = max(wait, p.edits.wait(s, now))
 	}
-	var wait time.Duration
-	for _, b := range needed {
-		b.share(p.sharers, now)
-		wait = max(wait, b.wait(s, now))
-	}
-	if wait == 0 {
-		for _, b := range needed {
-			b.tokens.AllowN(now, 1)
+	if wait > 0 {
+		if s.urgent {
+			b.line[s.from] = s.since
 		}
+		return wait
 	}
-	return wait
+	delete(b.line, s.from)
+	if b.flying++; editedLater {
+		p.edits.spend(now)
+	}
+	return 0
 }
 
-// refused notes the platform's request to wait, and sets the bucket by it: one message
-// may go when the wait is over. A bucket that ran ahead of the platform's would meet more refusals.
-func (p *pacer) refused(channel chat.ChannelID, limited *chat.RateLimitedError, now time.Time) {
-	if limited.Met == chat.OtherLimit {
-		return
-	}
+// settle notes what became of a send.
+func (p *pacer) settle(s send, outcome error, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	b := p.bucket(channel, limited.Met == chat.EditLimit)
-	b.blocked, b.tokens = now.Add(limited.After), rate.NewLimiter(rate.Every(b.Every), b.Burst)
-	b.tokens.AllowN(b.blocked, b.Burst-1)
+	b := p.bucket(s.channel, s.edit)
+	b.flying--
+	switch limited, ok := errors.AsType[*chat.RateLimitedError](outcome); {
+	case !ok:
+		b.spend(now)
+	case limited.Met != chat.OtherLimit:
+		p.bucket(s.channel, limited.Met == chat.EditLimit).refused(limited.After, now)
+	}
 }
 
 func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
@@ -96,40 +101,4 @@ func (p *pacer) bucket(channel chat.ChannelID, edit bool) *bucket {
 		p.posts[channel] = newBucket(p.limits.Post)
 	}
 	return p.posts[channel]
-}
-
-type bucket struct {
-	chat.Rate // this process's share
-	whole     chat.Rate
-	tokens    *rate.Limiter
-	blocked   time.Time // until when the platform last asked to wait
-	busy      int       // the conversations at work whose new messages it pays for
-}
-
-func newBucket(r chat.Rate) *bucket {
-	return &bucket{Rate: r, whole: r, tokens: rate.NewLimiter(rate.Every(r.Every), r.Burst)}
-}
-
-func (b *bucket) share(n int, now time.Time) {
-	if b.Rate = (chat.Rate{Every: b.whole.Every * time.Duration(n), Burst: (b.whole.Burst + n - 1) / n}); b.tokens.Limit() != rate.Every(b.Every) {
-		b.tokens.SetLimitAt(now, rate.Every(b.Every))
-		b.tokens.SetBurstAt(now, b.Burst)
-	}
-}
-
-func (b *bucket) wait(s send, now time.Time) time.Duration {
-	if now.Before(b.blocked) {
-		return b.blocked.Sub(now)
-	}
-	if b.Every == 0 || s.urgent && now.After(b.blocked.Add(wary)) {
-		return 0
-	}
-	want := 1
-	if !s.urgent {
-		want += max(b.Burst/2, b.busy)
-	}
-	if !s.ahead || b.busy <= 1 { // a full bucket gains nothing by waiting
-		want = min(want, b.Burst)
-	}
-	return max(time.Duration((float64(want)-b.tokens.TokensAt(now))*float64(b.Every)), 0)
 }

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reprise/reprise/internal/meter"
-
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
+	"github.com/reprise/reprise/internal/meter"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -29,24 +28,24 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (hel
 	began := time.Now()
 	err := o.put(ctx, lease, &sent)
 	now := time.Now()
+	o.pacer.settle(sent.claim, err, now)
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.sending = false
 	p.card.Messages, p.unsure = sent.card.Messages, sent.unsure
-	limited, isLimit := errors.AsType[*chat.RateLimitedError](err)
+	_, limited := errors.AsType[*chat.RateLimitedError](err)
 	switch {
 	case err == nil:
 		p.pause = chat.Backoff{}
-		if p.card.Task != "" {
+		p.stale = p.stale || sent.wanting
+		if p.card.Task != "" || sent.wanting && !sent.claim.edit {
 			p.rest = now.Add(max(o.pacer.limits.Quiet, restFactor*now.Sub(began)))
 		}
 		return true
 	case errors.Is(err, storage.ErrLeaseLost):
 		return false
-	case isLimit:
-		o.pacer.refused(lease.Conversation().Channel, limited, now)
-	case ctx.Err() == nil:
+	case !limited && ctx.Err() == nil:
 		o.log.Warn("Could not deliver a message; trying again", "card", p.card.ID, "error", err)
 	}
 	p.stale, p.card.Urgent, p.retry = true, p.card.Urgent || sent.card.Urgent, now.Add(p.pause.Next(err))
@@ -115,9 +114,13 @@ func (o *Outbox) hand(ctx context.Context, lease *storage.Lease, p *parcel, card
 	if err != nil {
 		return err
 	}
+	spare := p.claim.edit && !p.claim.urgent
 	delivery := chat.Delivery{
 		Card: p.card.ID, Revision: p.card.Revision, Thread: thread, Messages: p.card.Messages, Only: p.card.Only, Unsure: p.unsure,
-		Spare: func() bool { return o.pacer.take(send{channel: thread.Channel, edit: true}, time.Now()) == 0 },
+		Spare: func() bool {
+			p.wanting, spare = !spare, false
+			return !p.wanting
+		},
 	}
 	p.card.Messages, err = o.platform.Put(ctx, delivery, card)
 	if refused, ok := errors.AsType[*chat.RefusedError](err); ok && card.File != nil {
