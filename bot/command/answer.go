@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -87,9 +88,10 @@ func choose(q record.Question, typed string) (chosen []string, err error) {
 }
 
 func pick(options []string, word string) (string, error) {
-	bare := func(text string) string { return strings.Trim(strings.TrimSpace(text), wrapping) }
-	word = bare(word)
-	named := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(bare(option), word) })
+	named := slices.Index(options, strings.TrimSpace(word))
+	if word = bare(word); named < 0 {
+		named = slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(bare(option), word) })
+	}
 	n, _ := strconv.Atoi(strings.TrimPrefix(word, "#"))
 	switch numbered := n >= 1 && n <= len(options); {
 	case numbered && (named < 0 || named == n-1 || word[0] == '#'):
@@ -99,7 +101,7 @@ func pick(options []string, word string) (string, error) {
 	case named >= 0:
 		return options[named], nil
 	}
-	return "", fmt.Errorf("%.100q is not an option. Give its words, or a number from 1 to %d.", word, len(options))
+	return "", fmt.Errorf("%.100q is not an option%s. Give its words, or a number from 1 to %d.", word, suggest.Hint(word, options), len(options))
 }
 
 func questionForm(c record.Checkpoint) *chat.Form {

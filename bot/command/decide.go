@@ -131,8 +131,9 @@ func (r *Request) approve(ctx context.Context, text string) (Effect, error) {
 			return r.refuse(c.ID, "That was not encrypted by a device of yours, so the homeserver could have forged it. Type "+view.Span("!approve "+c.Code)+"."), nil
 		case choice[string](rest) == "remember" || choice[string](rest) == "and remember":
 			return r.remember(c), nil
-		case rest != "": // "but only on staging" would be lost
-			return r.reply("An approval covers exactly what the card shows, so send "+view.Span("!approve "+c.Code)+" with nothing after it.", ""), nil
+		case bare(rest) != "": // "but only on staging" would be lost
+			return r.reply("An approval covers exactly what the card shows, so send "+view.Span("!approve "+c.Code)+" with nothing after it."+
+				didYouMean(choice[string](rest), "remember"), ""), nil
 		case c.Kind == record.AskSignature && r.Lease.Conversation().HidePlans:
 			return r.reply("Plan cards are hidden here. `!show plan on` shows what you would sign.", ""), nil
 		case c.Kind == record.AskSignature:

@@ -1,11 +1,13 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/confine"
@@ -14,7 +16,6 @@ import (
 	"github.com/reprise/reprise/bot/library"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/internal/document"
-	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -43,9 +44,9 @@ func (c *Commands) offered(ctx context.Context, channel record.ChannelID, at rec
 }
 
 // find takes a card's code, a plan's name or a workspace file.
-func (r *Request) find(ctx context.Context, word string) (library.Found, error) {
-	channel := r.Event.Channel
-	word = strings.Trim(strings.TrimRight(strings.ReplaceAll(word, "\x00", ""), wrapping), "`")
+// A typo is also compared with the other words that could have stood there.
+func (r *Request) find(ctx context.Context, text string, others ...string) (library.Found, error) {
+	channel, word := r.Event.Channel, bare(text)
 	typed, _ := cutCode(word)
 	if at, err := r.offerAt(ctx, channel, typed); err == nil {
 		return r.offered(ctx, channel, at)
@@ -58,23 +59,44 @@ func (r *Request) find(ctx context.Context, word string) (library.Found, error) 
 			return found, err
 		}
 	}
-	source, unread := r.readPlan(word)
+	source, unread := r.readPlan(text) // a file's own name may hold what bare drops
+	if unread != nil && word != text {
+		source, unread = r.readPlan(word)
+	}
 	if unread == nil {
 		return library.Found{Source: source}, nil
 	}
-	listed, err := r.Library.List(ctx, channel)
+	names, err := r.planNames(ctx)
 	if err != nil {
 		return library.Found{}, err
 	}
-	var names []string
-	for _, row := range listed[1:] {
+	if name, version, ok := strings.Cut(word, "@"); ok && slices.Contains(names, spelt(name, names)) {
+		return library.Found{}, mistake(view.Span(name)+" has no version "+view.Span(version)+" in this channel. `!plans` lists the saved one.", nil)
+	}
+	if errors.Is(unread, errNoFile) { // the reply says so
+		unread = nil
+	}
+	return library.Found{}, mistake(view.Span(word)+" is neither a plan of this channel (`!plans` lists them) nor a file that I can read."+
+		didYouMean(word, append(names, others...)...), unread)
+}
+
+func (r *Request) planNames(ctx context.Context) (names []string, err error) {
+	rows, err := r.planRows(ctx)
+	for _, row := range rows[1:] {
 		names = append(names, row[0])
 	}
-	text := view.Span(word) + " is neither a plan of this channel (`!plans` lists them) nor a file that I can read."
-	if near, ok := suggest.Nearest(word, names); ok {
-		text += " Did you mean " + view.Span(near) + "?"
+	return names, err
+}
+
+// named finds a plan, and gives it inputs. A card's code brings the card's own with it.
+func (r *Request) named(ctx context.Context, word string, inputs []string, others ...string) (o order, err error) {
+	typed, _ := cutCode(word)
+	if at, unknown := r.offerAt(ctx, r.Event.Channel, typed); unknown == nil {
+		o, err = r.reorder(ctx, r.Event.Channel, at)
+	} else {
+		o.Found, err = r.find(ctx, word, others...)
 	}
-	return library.Found{}, mistake(text, unread)
+	return o, cmp.Or(err, o.read(inputs, nil))
 }
 
 // attached is the plan that came with the message.
@@ -110,6 +132,8 @@ func (r *Request) parse(found library.Found) (*plan.Plan, error) {
 	return p, nil
 }
 
+var errNoFile = errors.New("the workspace has no such file")
+
 // readPlan reads a workspace file that read_file would give the author, since a parser's errors quote it.
 func (r *Request) readPlan(name string) ([]byte, error) {
 	args, _ := json.Marshal(map[string]string{"path": name}) // strings always encode
@@ -126,7 +150,7 @@ func (r *Request) readPlan(name string) ([]byte, error) {
 	}
 	file, _, err := workspace.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("the workspace has no such file")
+		return nil, errNoFile
 	}
 	if err != nil {
 		return nil, err

@@ -23,19 +23,8 @@ func (c *Commands) Form(ctx context.Context, press chat.Event) (form *chat.Form,
 	if role, err := c.Roles.Role(ctx, press.Channel, press.Author); err != nil || role < record.Member && i.Command != "secret" {
 		return nil, err
 	}
-	switch i.Command {
-	case "secret":
-		form, err = c.waitingForm(ctx, press, record.AskSecret, secretForm)
-	case "answer":
-		form, err = c.waitingForm(ctx, press, record.AskQuestion, questionForm)
-	case "tools":
-		form, err = c.toolsForm(ctx, press)
-	case "schedule":
-		form = scheduleForm()
-	case "run":
-		form, err = c.runForm(ctx, press.Channel, i.Text)
-	case "inputs", "edit":
-		form, err = c.cardForm(ctx, press.Channel, i)
+	if known, _ := lookUp(i.Command); known.form != nil {
+		form, err = known.form(c, ctx, press)
 	}
 	if _, mistaken := errors.AsType[*mistakeError](err); mistaken || errors.Is(err, storage.ErrNotFound) || errors.Is(err, storage.ErrAltered) {
 		return nil, nil
@@ -47,30 +36,33 @@ func (c *Commands) Form(ctx context.Context, press chat.Event) (form *chat.Form,
 }
 
 // waitingForm is the form of an open checkpoint, if the press is by the person whom it asks.
-func (c *Commands) waitingForm(ctx context.Context, press chat.Event, kind record.CheckpointKind, form func(record.Checkpoint) *chat.Form) (*chat.Form, error) {
-	open, err := c.Rows.Waiting(ctx, kind)
-	for _, w := range open {
-		if string(w.Code) == press.Invocation.Text && cmp.Or(w.Asked, w.Requester) == press.Author {
-			return form(w.Checkpoint), nil
+func waitingForm(kind record.CheckpointKind, form func(record.Checkpoint) *chat.Form) formOpener {
+	return func(c *Commands, ctx context.Context, press chat.Event) (*chat.Form, error) {
+		open, err := c.Rows.Waiting(ctx, kind)
+		for _, w := range open {
+			if string(w.Code) == press.Invocation.Text && cmp.Or(w.Asked, w.Requester) == press.Author {
+				return form(w.Checkpoint), nil
+			}
 		}
+		return nil, err
 	}
-	return nil, err
 }
 
-func (c *Commands) runForm(ctx context.Context, channel record.ChannelID, text string) (_ *chat.Form, err error) {
-	words, _ := fields(text)
+func (c *Commands) runForm(ctx context.Context, press chat.Event) (_ *chat.Form, err error) {
+	words, _ := fields(press.Invocation.Text)
 	if len(words) == 0 {
 		return nil, nil
 	}
 	var o order
-	o.Found, err = c.Library.Find(ctx, channel, words[0])
+	o.Found, err = c.Library.Find(ctx, press.Channel, words[0])
 	if err = cmp.Or(err, o.read(words[1:], nil)); err != nil || o.Plan == nil {
 		return nil, err
 	}
 	return inputsForm(o), nil
 }
 
-func (c *Commands) cardForm(ctx context.Context, channel record.ChannelID, i chat.Invocation) (*chat.Form, error) {
+func (c *Commands) cardForm(ctx context.Context, press chat.Event) (*chat.Form, error) {
+	channel, i := press.Channel, press.Invocation
 	at, err := c.offerAt(ctx, channel, record.Code(i.Text))
 	if err != nil {
 		return nil, err

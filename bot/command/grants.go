@@ -20,7 +20,8 @@ func (r *Request) remember(c record.Checkpoint) Effect {
 
 // grants acts on the author's own, or for an admin on everyone's.
 func (r *Request) grants(ctx context.Context, text string) (Effect, error) {
-	verb, which := cutWord(choice[string](text))
+	verb, rest := cutChoice(text)
+	which := choice[string](rest)
 	whose := r.Event.Author
 	if r.Standing.Role == record.Admin && (verb != "revoke" || which != "all") {
 		whose = ""
@@ -31,6 +32,8 @@ func (r *Request) grants(ctx context.Context, text string) (Effect, error) {
 		return nil, err
 	case verb == "" || verb == "list":
 		return r.listGrants(ctx, grants), nil
+	case verb == "reset" && which != "" && which != "all": // or it would reset everyone's
+		return nil, r.misused(rest)
 	case verb == "reset" && r.Standing.Role < record.Admin:
 		return r.refuse("", r.needs(record.Admin, "reset everyone's grants")), nil
 	case verb == "revoke" && which != "all":
@@ -38,7 +41,7 @@ func (r *Request) grants(ctx context.Context, text string) (Effect, error) {
 			return nil, mistake("Give an id that `!grants` lists, or `all` for all your own.", nil)
 		}
 	case verb != "revoke" && verb != "reset":
-		return nil, mistake("Write `!grants`, `!grants revoke ID`, `!grants revoke all` or, as an admin, `!grants reset`.", nil)
+		return nil, r.misused(verb, "list", "revoke", "reset")
 	}
 	return func(tx *storage.Tx) error {
 		for _, g := range grants {

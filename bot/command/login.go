@@ -2,6 +2,8 @@ package command
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/reprise/reprise/bot/view"
@@ -20,12 +22,14 @@ type Logins interface {
 
 // login takes an admin, since the server then acts for everyone with that person's account.
 func (r *Request) login(ctx context.Context, text string) (Effect, error) {
-	server, address := cutWord(text)
+	word, rest := cutWord(text)
+	servers := slices.Sorted(maps.Keys(r.Roles.Config.MCP))
+	server, address := spelt(word, servers), bare(rest)
 	switch {
 	case r.Standing.Role < record.Admin:
 		return r.refuse("", r.needs(record.Admin, "authorise a server")), nil
-	case server == "" || r.Logins == nil:
-		return nil, mistake("Name a server under `mcp` in the config: `!login SERVER`.", nil)
+	case !slices.Contains(servers, server) || r.Logins == nil:
+		return nil, mistake("Name a server under `mcp` in the config: `!login SERVER`."+didYouMean(server, servers...), nil)
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()

@@ -21,7 +21,7 @@ import (
 // modelNamed takes a model's name in the config, or its provider's.
 func (r *Request) modelNamed(word string) (string, error) {
 	names := slices.Sorted(maps.Keys(r.Turns.Models))
-	word = strings.Trim(word, wrapping)
+	word = bare(word)
 	for _, name := range names {
 		if strings.EqualFold(name, word) || strings.EqualFold(r.Turns.Models[name].Name, word) {
 			return name, nil
@@ -30,7 +30,7 @@ func (r *Request) modelNamed(word string) (string, error) {
 	if len(names) == 0 {
 		return "", mistake(turn.NoModel, nil)
 	}
-	return "", mistake("There is no model "+view.Span(word)+". The config has: "+view.Span(strings.Join(names, ", "))+".", nil)
+	return "", mistake("There is no model "+view.Span(word)+"."+didYouMean(word, names...)+" The config has: "+view.Span(strings.Join(names, ", "))+".", nil)
 }
 
 func (r *Request) model(_ context.Context, text string) (Effect, error) {
@@ -56,7 +56,7 @@ func (r *Request) set(change func(*record.Conversation), markdown string) Effect
 func (r *Request) compare(ctx context.Context, text string) (Effect, error) {
 	first, rest := cutWord(text)
 	second, question := cutWord(rest)
-	if tag := choice[string](second); choice[string](first) == "pick" && callTag.MatchString(tag) {
+	if tag, ok := tagOf(second); ok && choice[string](first) == "pick" {
 		return r.pickAnswer(ctx, tag)
 	}
 	if question == "" {

@@ -64,7 +64,10 @@ func (r *Request) offboard(ctx context.Context, text string) (Effect, error) {
 	if r.Standing.Role < record.Admin {
 		return r.refuse("", r.needs(record.Admin, "offboard someone")), nil
 	}
-	words := strings.Fields(strings.TrimRight(text, wrapping))
+	words := strings.Fields(text)
+	for i, word := range words {
+		words[i] = bare(word)
+	}
 	confirmed := slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, "confirm") })
 	words = slices.DeleteFunc(words, func(w string) bool { return strings.EqualFold(w, "confirm") || strings.EqualFold(w, "to") })
 	people := make([]record.UserID, 2)

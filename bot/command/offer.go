@@ -31,9 +31,20 @@ type order struct {
 
 // read takes inputs and flags from words, and inputs from a form.
 func (o *order) read(words []string, form map[string][]string) (err error) {
-	isFlag := func(word string) bool { return strings.EqualFold(strings.TrimLeft(word, "-–—"), "dry-run") }
-	o.dry = slices.ContainsFunc(words, isFlag)
-	given, err := Inputs(slices.DeleteFunc(words, isFlag))
+	var pairs []string
+	for _, word := range words {
+		switch option := optionOf(word); {
+		case cmp.Or(option, choice[string](word)) == "dry-run" && !strings.Contains(word, "="):
+			o.dry = true
+		case option == "dry-run":
+			return mistake("Nothing has run: `--dry-run` takes no value.", nil)
+		case option != "":
+			return mistake("Nothing has run. An input is written `name=value`, with no dashes.", noOption(option, "dry-run"))
+		default:
+			pairs = append(pairs, word)
+		}
+	}
+	given, err := Inputs(pairs)
 	if err != nil {
 		return mistake("Nothing has run:", err)
 	}
@@ -60,18 +71,19 @@ func (r *Request) form() map[string][]string {
 }
 
 func (r *Request) run(ctx context.Context, text string) (Effect, error) {
-	o := order{mayStart: true}
+	var o order
 	words, err := fields(text)
 	switch {
-	case err != nil || len(words)+len(r.Files) == 0:
-		return nil, mistake("Name a plan or attach one, with any inputs: `!run restart service=\"nightly export\"`. Close every quote.", nil)
+	case err != nil || len(r.Files) == 0 && (len(words) == 0 || optionOf(words[0]) != ""):
+		return nil, mistake("Name a plan or attach one, and then give any inputs: `!run restart service=\"nightly export\" --dry-run`.", err)
 	case len(r.Files) > 0:
 		o.Found, err = r.attached()
-		words = slices.DeleteFunc(words, func(word string) bool { return word == r.Files[0].Name })
+		words = slices.DeleteFunc(words, func(word string) bool { return bare(word) == bare(r.Files[0].Name) })
 	default:
-		o.Found, err = r.find(ctx, words[0])
+		o, err = r.named(ctx, words[0], nil)
 		words = words[1:]
 	}
+	o.mayStart = true
 	if err = cmp.Or(err, o.read(words, r.form())); err != nil {
 		return nil, err
 	}
@@ -127,15 +139,20 @@ func (r *Request) askForInputs(p *plan.Plan, o order, cause error) Effect {
 		stored, err := tx.AddPlan(p.Name, p.Normal(), append(o.Authors, r.Event.Author)[0])
 		words := []string{fmt.Sprintf("%s@v%d", stored.Name, stored.Version)}
 		for _, name := range slices.Sorted(maps.Keys(o.inputs)) {
-			words = append(words, name+"="+quote(o.inputs[name]))
+			if quoted, ok := quote(o.inputs[name]); ok {
+				words = append(words, name+"="+quoted)
+			}
 		}
 		if o.dry {
 			words = append(words, "--dry-run")
 		}
-		r.show(tx, record.Notice{
-			Markdown: "The plan needs inputs, so nothing has run:", Detail: cause.Error(),
-			Actions: []record.Action{{Label: "Enter inputs", Command: "run", Text: strings.Join(words, " "), Opens: true}},
-		})
+		notice := record.Notice{Markdown: "The plan needs inputs, so nothing has run:", Detail: cause.Error()}
+		if view.HasForms(r.Event.Channel) {
+			notice.Actions = []record.Action{{Label: "Enter inputs", Command: "run", Text: strings.Join(words, " "), Opens: true}}
+		} else {
+			notice.Markdown = "The plan needs inputs, so nothing has run. Add them to " + view.Span("!run "+words[0]) + ":"
+		}
+		r.show(tx, notice)
 		return err
 	}
 }
@@ -168,7 +185,7 @@ func (r *Request) inputs(ctx context.Context, text string) (Effect, error) {
 	}
 	words, err := fields(rest)
 	if err != nil || len(words)+len(r.form()) == 0 {
-		return nil, mistake("Give the new values, and close every quote: "+view.Span("!inputs "+typed+" name=value")+". They are now:", errors.New(string(at.Offer.Inputs)))
+		return nil, mistake("Give the new values as in "+view.Span("!inputs "+typed+" name=value")+".", cmp.Or(err, fmt.Errorf("They are now: %s", at.Offer.Inputs)))
 	}
 	return r.offerAgain(ctx, at, words)
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,77 +9,102 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/agent/plan"
-	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/internal/suggest"
-	"github.com/reprise/reprise/internal/when"
-	"github.com/reprise/reprise/storage/record"
 )
-
-const defaultGrace = time.Hour
 
 // parts is what follows a plan's name, sorted.
 type parts struct {
 	words, inputs []string
-	prose         []string // both, in their order
-	flags         map[string]string
+	options       map[string]string
 }
 
 // optionStart leaves out what prose holds, such as "df -h" and "-5".
-var optionStart = regexp.MustCompile(`^[-–—]+\pL{2}`)
+var optionStart = regexp.MustCompile(`^-+\pL{2}`)
 
-// sortParts takes flags as --name=value, with whatever dashes a keyboard made of those.
+// optionOf is the name of the option that a word starts with, whatever a keyboard made of its dashes; "" if none.
+func optionOf(word string) string {
+	name, _, _ := strings.Cut(word, "=")
+	if name = ascii(name); !optionStart.MatchString(name) {
+		return ""
+	}
+	return choice[string](strings.TrimLeft(name, "-"))
+}
+
+func noOption(name string, known ...string) error {
+	return fmt.Errorf("There is no option --%.40s%s. This takes --%s.", name, suggest.Hint(name, known), strings.Join(known, ", --"))
+}
+
+// sortParts takes the known options as --name=value or --name value.
 func sortParts(words []string, known ...string) (p parts, err error) {
-	p.flags = map[string]string{}
+	p.options = map[string]string{}
 	for i := 0; i < len(words); i++ {
-		word := words[i]
-		name, value, paired := strings.Cut(strings.TrimLeft(word, "-–—"), "=")
-		switch flag := strings.ToLower(name); {
-		case optionStart.MatchString(word):
-			if !slices.Contains(known, flag) {
-				return p, fmt.Errorf("There is no option --%.40s%s.", name, suggest.Hint(flag, known))
-			}
+		name, value, paired := strings.Cut(words[i], "=")
+		switch option := optionOf(words[i]); {
+		case option != "" && !slices.Contains(known, option):
+			return p, noOption(option, known...)
+		case option != "" && p.options[option] != "":
+			return p, fmt.Errorf("--%s is given twice. Keep one.", option)
+		case option != "":
 			if !paired && i+1 < len(words) {
 				i++
 				value = words[i]
 			}
-			p.flags[flag] = value
+			if p.options[option] = value; value == "" {
+				return p, fmt.Errorf("--%s has no value. Write --%[1]s=VALUE, with no spaces around =.", option)
+			}
 		case paired && name != "CRON_TZ" && name != "TZ":
-			p.inputs, p.prose = append(p.inputs, word), append(p.prose, word)
+			p.inputs = append(p.inputs, words[i])
 		default:
-			p.words, p.prose = append(p.words, word), append(p.prose, word)
+			p.words = append(p.words, words[i])
 		}
 	}
 	return p, nil
 }
 
-func (p parts) duration(flag string, otherwise time.Duration) (time.Duration, error) {
-	text, given := p.flags[flag]
+// sortProse takes the known options, and near misses of them, out of a text. The rest is its one word, as it was typed.
+func sortProse(text string, known ...string) (parts, error) {
+	var prose strings.Builder
+	var options []string
+	for text != "" {
+		word, rest := cutWord(text)
+		if _, near := suggest.Nearest(optionOf(word), known); !near {
+			prose.WriteString(text[:len(text)-len(rest)])
+			text = rest
+			continue
+		}
+		field, rest, err := cutField(text)
+		if options = append(options, field); err == nil && !strings.Contains(field, "=") {
+			field, rest, err = cutField(rest)
+			options = append(options, field)
+		}
+		if text = rest; err != nil {
+			return parts{}, err
+		}
+	}
+	p, err := sortParts(options, known...)
+	if text := strings.TrimSpace(prose.String()); text != "" {
+		p.words = []string{text}
+	}
+	return p, err
+}
+
+func (p parts) duration(option string, otherwise time.Duration) (time.Duration, error) {
+	text, given := p.options[option]
 	if !given {
 		return otherwise, nil
 	}
-	d, err := plan.ParseWait(strings.TrimRight(text, wrapping))
+	d, err := plan.ParseWait(choice[string](text))
 	if err != nil || d < time.Second {
-		return 0, fmt.Errorf("Give --%s a length of time of a second or more, such as 30m.", flag)
+		return 0, fmt.Errorf("Give --%s a length of time of a second or more, such as 30m.", option)
 	}
 	return d, nil
 }
 
-func (p parts) terms(zone *time.Location, named map[string]record.ChannelID) (t record.Terms, err error) {
-	if t.When, err = when.Parse(strings.Join(p.words, " "), zone, time.Now()); err != nil {
-		return t, err
+// oneOf reads an option that takes one of some words.
+func oneOf[S ~string](p parts, option string, otherwise S, known ...S) (S, error) {
+	word := cmp.Or(S(strings.ReplaceAll(choice[string](p.options[option]), "-", "_")), otherwise)
+	if !slices.Contains(known, word) {
+		return "", fmt.Errorf("--%s cannot be %.40q%s. It is one of %q.", option, word, suggest.Hint(word, known), known)
 	}
-	t.Report = choice[record.ReportMode](strings.ReplaceAll(cmp.Or(p.flags["report"], "always"), "-", "_"))
-	if !slices.Contains(record.ReportModes(), t.Report) {
-		return t, errors.New("Give --report as always, on_change or on_failure.")
-	}
-	overlap := choice[string](cmp.Or(p.flags["overlap"], "skip"))
-	if t.Queue = overlap == "queue"; !t.Queue && overlap != "skip" {
-		return t, errors.New("Give --overlap as skip or queue.")
-	}
-	to := strings.TrimRight(p.flags["to"], ".,")
-	if t.To, err = config.ParseChannel(cmp.Or(string(named[to]), to)); err != nil {
-		return t, fmt.Errorf("What follows --to %w.", err)
-	}
-	t.Grace, err = p.duration("grace", defaultGrace)
-	return t, err
+	return word, nil
 }

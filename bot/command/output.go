@@ -20,7 +20,13 @@ const maxInline = 3000
 // output gives every call of a turn, by default the latest, with its arguments and all that it returned.
 func (r *Request) output(ctx context.Context, text string) (Effect, error) {
 	id := r.Lease.Conversation().ID
-	t, err := r.Rows.TaskByTag(ctx, id, fmt.Sprintf("%.7s", strings.ReplaceAll(choice[string](text), "\x00", "")))
+	tag, ok := tagOf(text)
+	if text == "" {
+		tag = ""
+	} else if !ok {
+		return nil, r.misused(text)
+	}
+	t, err := r.Rows.TaskByTag(ctx, id, tag)
 	if errors.Is(err, storage.ErrNotFound) {
 		return nil, mistake("No such turn of this thread has made a call.", nil)
 	} else if err != nil {
@@ -60,14 +66,19 @@ func (r *Request) output(ctx context.Context, text string) (Effect, error) {
 
 // showCards hides or shows the plan and to-do cards. What they stand for stays in the transcript.
 func (r *Request) showCards(ctx context.Context, text string) (Effect, error) {
-	words := strings.Fields(choice[string](text))
+	words, known := strings.Fields(text), []string{"plan", "plans", "todo", "todos", "to-do", "card", "cards", "and", "off", "on", "hide"}
+	for i, word := range words {
+		if words[i] = choice[string](word); !slices.Contains(known, words[i]) {
+			return nil, r.misused(word, known...)
+		}
+	}
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) })
 	}
-	plans, todos, hide := has("plan", "plans"), has("todo", "todos"), has("off", "hide")
+	plans, todos, hide := has("plan", "plans"), has("todo", "todos", "to-do"), has("off", "hide")
 	c := r.Lease.Conversation()
-	if len(words) > 0 && !plans && !todos && !hide && !has("on") {
-		return nil, mistake("Write `!show plan off`, `!show todo on`, or `!show off` for both.", nil)
+	if hide && has("on") {
+		return nil, mistake("Switch one way at a time: `!show plan off`, and then `!show todo on`.", nil)
 	}
 	if len(words) > 0 && (plans || !todos) {
 		c.HidePlans = hide

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -12,34 +11,60 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// wrapping is what comes along when a word is copied from a card or ends a sentence.
-const wrapping = "`'\"‘’“”*.,:;!?"
-
 // Parse finds the command in typed text. In text that is not addressed to the
 // bot only a known "!command" is one, since other bots use "!" too. Addressed
-// text may also use "/", or be a misspelt command.
+// text may also use "/", be wrapped in quotes, or be a misspelt command.
 func Parse(text string, addressed bool) (chat.Invocation, bool) {
-	text = strings.TrimSpace(text)
-	if inner := strings.Trim(text, "`"); strings.HasPrefix(text, "`") && !strings.Contains(inner, "`") && addressed {
-		text = inner // a typed twin, copied with its code span
+	if addressed {
+		text = unwrap(text)
 	}
-	word, rest := cutWord(text)
-	prefix, size := utf8.DecodeRuneInString(word)
-	name := strings.ToLower(strings.TrimRight(word[size:], wrapping))
-	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		return chat.Invocation{}, false
-	}
-	_, found := lookUp(name)
+	prefix, i := cutCommand(text)
 	switch {
-	case prefix == '!' || prefix == '！':
-		found = found || addressed
-	case prefix == '/' && addressed: // "/tmp is full" is a request
-		_, near := suggest.Nearest(name, names())
-		found = found || near && len(name) > 3
-	default:
-		found = false
+	case prefix == '!' && addressed:
+		return i, true
+	case prefix == '!':
+		_, known := lookUp(i.Command)
+		return i, known
 	}
-	return chat.Invocation{Command: name, Text: rest}, found
+	return i, prefix == '/' && addressed && resembles(i.Command) // "/tmp is full" is a request
+}
+
+// Mistyped finds a "!command" that is a slip of the finger away from one of the bot's.
+func Mistyped(text string) (chat.Invocation, bool) {
+	prefix, i := cutCommand(text)
+	return i, prefix == '!' && resembles(i.Command)
+}
+
+func resembles(name string) bool {
+	near, ok := suggest.Nearest(name, names())
+	return ok && (near == name || len(name) > 3)
+}
+
+// cutCommand returns the "!" or "/" before the name that starts text; 0 if there is none.
+func cutCommand(text string) (rune, chat.Invocation) {
+	word, rest := cutWord(text)
+	word = ascii(word)
+	prefix, size := utf8.DecodeRuneInString(word)
+	if prefix == '！' {
+		prefix = '!'
+	}
+	name := strings.ToLower(strings.TrimRight(word[size:], quotes+stops+"*"))
+	if prefix != '!' && prefix != '/' || name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return 0, chat.Invocation{}
+	}
+	return prefix, chat.Invocation{Command: name, Text: rest}
+}
+
+// unwrap takes a whole message out of its code span, quotes or bold, as when it was copied from a card.
+func unwrap(text string) string {
+	whole := strings.TrimRight(strings.TrimSpace(text), ".")
+	for _, marks := range []string{"`", "*", `"“”`} {
+		opened := strings.TrimLeft(whole, marks)
+		if inner := strings.TrimRight(opened, marks); opened != whole && inner != opened && !strings.ContainsAny(inner, marks) {
+			return inner
+		}
+	}
+	return text
 }
 
 // CodeOf is the code of the checkpoint that an invocation decides, if any.
@@ -49,56 +74,6 @@ func CodeOf(i chat.Invocation) record.Code {
 	}
 	code, _ := cutCode(i.Text)
 	return code
-}
-
-func cutCode(text string) (record.Code, string) {
-	word, rest := cutWord(text)
-	return record.Code(fmt.Sprintf("%.64s", strings.ToUpper(strings.Trim(strings.ReplaceAll(word, "\x00", ""), wrapping)))), rest
-}
-
-func cutWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
-	}
-	return text, ""
-}
-
-// choice is the one word of text, as one of a list of names is spelt.
-func choice[S ~string](text string) S { return S(strings.ToLower(strings.Trim(text, wrapping))) }
-
-// closers maps each opening quote to those that may end it. Phones curl quotes unevenly.
-var closers = map[rune]string{'"': `"”“`, '“': `"”“`, '„': `"”“`, '\'': "'’‘", '‘': "'’‘", '`': "`"}
-
-// fields splits text at spaces. A quote that starts a word or a value keeps spaces in it.
-func fields(text string) (words []string, err error) {
-	var word strings.Builder
-	var closing string
-	begun, mayQuote := false, true
-	for _, r := range text + " " {
-		switch {
-		case closing != "" && strings.ContainsRune(closing, r):
-			closing = ""
-		case closing != "":
-			word.WriteRune(r)
-		case unicode.IsSpace(r):
-			if begun {
-				words = append(words, word.String())
-			}
-			word.Reset()
-			begun, mayQuote = false, true
-		case mayQuote && closers[r] != "":
-			closing, begun, mayQuote = closers[r], true, false
-		default:
-			mayQuote = r == '=' && !strings.Contains(word.String(), "=")
-			word.WriteRune(r)
-			begun = true
-		}
-	}
-	if closing != "" {
-		return nil, errors.New("A quote is not closed.")
-	}
-	return words, nil
 }
 
 // Inputs reads a plan's inputs from words of the form name=value.
@@ -115,14 +90,4 @@ func Inputs(words []string) (map[string]string, error) {
 		inputs[name] = value
 	}
 	return inputs, nil
-}
-
-// quote writes a value so that fields reads it back.
-func quote(value string) string {
-	for _, mark := range `"'` + "`" {
-		if !strings.ContainsAny(value, closers[mark]) {
-			return string(mark) + value + string(mark)
-		}
-	}
-	return `""`
 }

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +16,13 @@ func TestParse(t *testing.T) {
 		{"!stop.", "!stop", "!stop"},
 		{"/execute go", "", "!execute go"},
 		{"`!approve 2ABCDE`", "", "!approve 2ABCDE"},
+		{"`!approve 2ABCDE`.", "", "!approve 2ABCDE"},
+		{"```\n!run p\n```", "", "!run p"},
+		{"“!status”", "", "!status"},
+		{"*!status*", "", "!status"},
+		{"\u200b!run\u00a0p", "!run p", "!run p"},
+		{"`!stop` does what?", "", ""},
+		{"`!stop` or `!new`", "", ""},
 		{"!deploy web", "", "!deploy web"},
 		{"/exeucte go", "", "!exeucte go"},
 		{"stop the server", "", ""},
@@ -36,7 +42,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestCodeAsPeopleTypeIt(t *testing.T) {
-	for _, text := range []string{"2ABCDE", "2abcde", "`2ABCDE`", "“2abcde”.", "2ABCDE too risky"} {
+	for _, text := range []string{"2ABCDE", "2abcde", "`2ABCDE`", "“2abcde”.", "2ABCDE too risky", "Code 2ABCDE", "(#2abcde)", "*2ABCDE*", "2ABC\u200bDE"} {
 		if got := CodeOf(chat.Invocation{Command: "Deny", Text: text}); got != "2ABCDE" {
 			t.Errorf("%q gives %q", text, got)
 		}
@@ -46,16 +52,10 @@ func TestCodeAsPeopleTypeIt(t *testing.T) {
 	}
 }
 
-func TestFields(t *testing.T) {
-	for text, want := range map[string][]string{
-		`p.yaml a="b c" d=`:           {"p.yaml", "a=b c", "d="},
-		"“my plan.yaml”\u00a0a=‘b c’": {"my plan.yaml", "a=b c"},
-		`a=it's b=x="y"`:              {"a=it's", `b=x="y"`},
-		`a='["x y"]' ""`:              {`a=["x y"]`, ""},
-		`a="open`:                     nil,
-	} {
-		if got, err := fields(text); !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("fields(%q) = %q, %v", text, got, err)
+func TestMistyped(t *testing.T) {
+	for text, want := range map[string]bool{"!aprove 2ABCDE": true, "!Stpo.": true, "!deploy web": false, "!ping": false, "aprove": false} {
+		if _, got := Mistyped(text); got != want {
+			t.Errorf("Mistyped(%q) = %t", text, got)
 		}
 	}
 }

@@ -18,24 +18,31 @@ import (
 )
 
 func (r *Request) plans(ctx context.Context, text string) (Effect, error) {
-	verb, name := cutWord(text)
-	switch verb = choice[string](verb); {
+	verbs := []string{"list", "show", "share", "unshare", "delete"}
+	verb, name := cutChoice(text)
+	switch {
 	case text == "" || verb == "list":
 		return r.listPlans(ctx)
-	case name != "" && (verb == "share" || verb == "unshare") && r.Standing.Role < record.Admin:
+	case name == "":
+	case (verb == "share" || verb == "unshare") && r.Standing.Role < record.Admin:
 		return r.refuse("", r.needs(record.Admin, verb+" a plan")), nil
-	case name != "" && verb == "delete" && r.Standing.Role < record.Approver:
+	case verb == "delete" && r.Standing.Role < record.Approver:
 		return r.refuse("", r.needs(record.Approver, "delete a saved plan")), nil
-	case name != "" && verb == "share":
+	case verb == "share":
 		return r.keep(ctx, name, record.SharedChannel)
-	case name != "" && verb == "unshare":
-		return r.remove(record.SharedChannel, name), nil
-	case name != "" && verb == "delete":
-		return r.remove(r.Event.Channel, name), nil
-	case name != "" && verb == "show":
+	case verb == "unshare":
+		return r.remove(ctx, record.SharedChannel, bare(name))
+	case verb == "delete":
+		return r.remove(ctx, r.Event.Channel, bare(name))
+	case verb == "show":
 		text = name
+	case !library.IsFile(bare(text)):
+		return nil, r.misused(verb, verbs...)
 	}
-	found, err := r.find(ctx, text)
+	found, err := r.find(ctx, text, "list")
+	if _, mistaken := errors.AsType[*mistakeError](err); mistaken && name == "" && slices.Contains(verbs, verb) {
+		return nil, mistake("Name the plan: "+view.Span("!plans "+verb+" PLAN")+".", nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +53,11 @@ func (r *Request) plans(ctx context.Context, text string) (Effect, error) {
 	return r.present(record.Notice{Markdown: heading, Detail: string(found.Source), Language: "yaml"}), nil
 }
 
-func (r *Request) listPlans(ctx context.Context) (Effect, error) {
+// planRows is a table of the channel's plans and of the thread's, with its head.
+func (r *Request) planRows(ctx context.Context) ([][]string, error) {
 	rows, err := r.Library.List(ctx, r.Event.Channel)
 	if err != nil {
-		return nil, err
+		return rows, err
 	}
 	offers, err := r.Rows.Offers(ctx, r.Lease.Conversation().ID)
 	for _, c := range offers {
@@ -57,6 +65,11 @@ func (r *Request) listPlans(ctx context.Context) (Effect, error) {
 			rows = append(rows, []string{c.Offer.Name, fmt.Sprint("v", c.Offer.Version), digest, "this thread, not saved"})
 		}
 	}
+	return rows, err
+}
+
+func (r *Request) listPlans(ctx context.Context) (Effect, error) {
+	rows, err := r.planRows(ctx)
 	if len(rows) == 1 {
 		return r.reply("This channel has no saved plans yet. `!plan` and a request writes one, and Save keeps it.", ""), err
 	}
@@ -106,30 +119,34 @@ func (r *Request) keep(ctx context.Context, word string, owner record.ChannelID)
 	}, nil
 }
 
-func (r *Request) remove(owner record.ChannelID, name string) Effect {
+func (r *Request) remove(ctx context.Context, owner record.ChannelID, name string) (Effect, error) {
+	names, err := r.planNames(ctx)
+	others := slices.DeleteFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 	return func(tx *storage.Tx) error {
-		name = strings.Trim(strings.ReplaceAll(name, "\x00", ""), wrapping)
 		err := tx.RemovePlan(owner, name, r.Event.Author)
 		if errors.Is(err, storage.ErrNotFound) {
-			return r.reply("No plan "+view.Span(name)+" is kept there. `!plans` lists them.", "")(tx)
+			return r.reply("No plan "+view.Span(name)+" is kept there."+didYouMean(name, others...)+" `!plans` lists them.", "")(tx)
 		}
 		r.open(tx)
 		announce(tx, "Removed "+view.Span(name)+". Its versions stay with their runs.")
 		return err
-	}
+	}, err
 }
 
 func (r *Request) diff(ctx context.Context, text string) (Effect, error) {
-	words := append(strings.Fields(text), "")
-	found, err := r.meant(ctx, words[0])
+	name, rest := cutWord(text)
+	found, err := r.meant(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	name := words[0]
+	versions := strings.Fields(rest)
+	for i, version := range versions {
+		versions[i] = bare(version)
+	}
 	if found.Stored != nil {
 		name = found.Stored.Name
 	}
-	title, diff, err := r.Library.Diff(ctx, r.Event.Channel, name, words[1:max(len(words)-1, 1)])
+	title, diff, err := r.Library.Diff(ctx, r.Event.Channel, name, versions)
 	if errors.Is(err, storage.ErrNotFound) {
 		return nil, mistake("This channel has no such versions of "+view.Span(name)+". Write them as in `!diff NAME v1 v2`.", nil)
 	}
@@ -160,7 +177,7 @@ func (r *Request) sendPlan(found library.Found) (Effect, error) {
 
 // distill offers what code makes of the thread's calls, and has a model, if there is one, make more of that.
 func (r *Request) distill(ctx context.Context, name string) (Effect, error) {
-	source, err := distill.Plan(ctx, r.Rows, r.Lease.Conversation(), r.Gate.Plannable(r.Standing), strings.Join(strings.Fields(name), "-"))
+	source, err := distill.Plan(ctx, r.Rows, r.Lease.Conversation(), r.Gate.Plannable(r.Standing), strings.Join(strings.Fields(bare(name)), "-"))
 	if errors.Is(err, distill.ErrNothing) {
 		return nil, mistake("No call has succeeded in this thread yet, so there is nothing to make a plan of.", nil)
 	} else if err != nil {

@@ -119,7 +119,7 @@ func (r *Request) signSchedule(c record.Checkpoint) Effect {
 		case err != nil:
 			return err
 		}
-		if s.Next.IsZero() { // otherwise an occurrence that is due now would be lost
+		if s.Next.IsZero() || s.When != signed.When { // otherwise an occurrence that is due now would be lost
 			s.Next = signed.When.Next(tx.Now())
 		}
 		if s.Next.IsZero() && s.Trigger == nil {

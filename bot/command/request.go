@@ -32,6 +32,8 @@ type Request struct {
 	From   record.Away // where the event was, if that is another channel
 	Secret vault.Value // taken out of the event
 	Erased bool        // the message that held it is gone
+
+	command command // the one in hand
 }
 
 // File is an attachment, downloaded.

@@ -11,8 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/replay"
+	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -35,7 +38,7 @@ func (r *Request) runs(ctx context.Context, text string) (Effect, error) {
 	var name string
 	if text != "" {
 		found, err := r.find(ctx, text)
-		if name = text; err != nil {
+		if name = bare(text); err != nil {
 			return nil, err
 		} else if found.Stored != nil {
 			name = found.Stored.Name
@@ -45,17 +48,26 @@ func (r *Request) runs(ctx context.Context, text string) (Effect, error) {
 	if len(runs) == 0 {
 		return r.reply("There has been no such run in this channel yet.", ""), err
 	}
-	rows := [][]string{{"Code", "Plan", "Result", "Started (UTC)", "For"}}
+	rows := [][]string{{"Code", "Plan", "Result", "Started (UTC)", "For", "Inputs"}}
 	for _, t := range runs {
+		signature, err := r.Rows.Checkpoint(ctx, t.Signature)
+		if err != nil {
+			return nil, err
+		}
+		var inputs []string
+		for name, value := range gjson.ParseBytes(signature.Offer.Inputs).ForEach {
+			inputs = append(inputs, fmt.Sprintf("%s=%.40s", name, value))
+		}
 		result := string(t.State)
 		if t.Run.Dry {
 			result += ", dry"
 		} else if t.Run.Rollback {
 			result += ", rollback"
 		}
-		rows = append(rows, []string{string(t.Run.Code), fmt.Sprintf("%s v%d", t.Run.Name, t.Run.Version), result, t.Started.Format(listTime), r.name(ctx, t.Actor)})
+		title := fmt.Sprintf("%s v%d", t.Run.Name, t.Run.Version)
+		rows = append(rows, []string{string(t.Run.Code), title, result, t.Started.Format(listTime), r.name(ctx, t.Actor), strings.Join(inputs, " ")})
 	}
-	return r.present(record.Notice{Markdown: "The latest runs. `!report CODE` has all of one.", Table: rows}), nil
+	return r.present(record.Notice{Markdown: "The latest runs. `!report CODE` has all of one, and `!run CODE` offers it again with its inputs.", Table: rows}), nil
 }
 
 // progress reads the run whose code starts text, or with no text the thread's latest.
@@ -97,6 +109,10 @@ func (r *Request) rollback(ctx context.Context, text string) (Effect, error) {
 	p, err := r.progress(ctx, text)
 	if err != nil {
 		return nil, err
+	}
+	if p.Run.State == record.Done && !p.Run.Run.Rollback && !p.Run.Run.Dry {
+		return nil, mistake("That run went well, and only one that failed or was stopped can be rolled back. "+
+			"To go back, find an earlier run with `!runs`, and repeat it with `!run CODE`.", nil)
 	}
 	if err := p.Reversible(); err != nil {
 		return nil, mistake("That run cannot be rolled back.", err)
@@ -189,5 +205,7 @@ func (r *Request) report(ctx context.Context, text string) (Effect, error) {
 	if err != nil {
 		return Then(page, r.reply("The run's evidence could not be bundled:", err.Error())), nil
 	}
-	return Then(page, bundle), nil
+	how := "The page is for reading. Anyone can check the bundle with " + view.Span("reprise verify "+name+".bundle.json --key KEY") +
+		", where `reprise audit key` prints the key on the server."
+	return Then(page, bundle, r.reply(how, "")), nil
 }

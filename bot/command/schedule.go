@@ -3,36 +3,31 @@ package command
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
+	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/internal/when"
 	"github.com/reprise/reprise/storage/record"
 )
 
 const (
+	defaultGrace = time.Hour
+
 	scheduleUsage = "Name a plan and say when: `!schedule restart-export every weekday at 06:30`. Inputs follow as `name=value`, " +
 		"and then any of `--report=always|on_change|on_failure`, `--to=#channel`, `--overlap=skip|queue` and `--grace=1h`."
 )
 
-// named finds a plan. A card's code brings the card's inputs with it.
-func (r *Request) named(ctx context.Context, word string, inputs []string) (o order, err error) {
-	typed, _ := cutCode(word)
-	if at, unknown := r.offerAt(ctx, r.Event.Channel, typed); unknown == nil {
-		o, err = r.reorder(ctx, r.Event.Channel, at)
-	} else {
-		o.Found, err = r.find(ctx, word)
-	}
-	return o, cmp.Or(err, o.read(inputs, nil))
-}
+var scheduleOptions = []string{"report", "to", "overlap", "grace"}
 
 func (r *Request) schedule(ctx context.Context, text string) (Effect, error) {
 	words, err := fields(text)
 	if r.manages(ctx, words) {
-		return r.schedules(ctx, text)
+		return r.Do(ctx, chat.Invocation{Command: "schedules", Text: text})
 	}
 	for name, values := range r.form() {
 		if name == "when" {
@@ -41,14 +36,16 @@ func (r *Request) schedule(ctx context.Context, text string) (Effect, error) {
 			words = append(words, "--"+name+"="+strings.Join(values, ""))
 		}
 	}
-	if err != nil || len(words) < 2 {
-		return nil, mistake(strings.Replace(scheduleUsage, "restart-export", strings.Trim(view.Span(cmp.Or(text, "restart-export")), "`"), 1), err)
+	if len(words) == 1 { // as the Schedule button's typed twin has
+		return nil, mistake(strings.Replace(scheduleUsage, "restart-export", strings.Trim(view.Span(bare(words[0])), "`"), 1), nil)
+	} else if len(words) == 0 || err != nil {
+		return nil, mistake(scheduleUsage, err)
 	}
-	p, err := sortParts(words[1:], "report", "to", "overlap", "grace")
+	p, err := sortParts(words[1:], scheduleOptions...)
 	if err != nil {
 		return nil, mistake(scheduleUsage, err)
 	}
-	o, err := r.named(ctx, words[0], p.inputs)
+	o, err := r.named(ctx, words[0], p.inputs, scheduleVerbs...)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +53,7 @@ func (r *Request) schedule(ctx context.Context, text string) (Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	terms, err := p.terms(zone, r.Event.Channels)
+	terms, err := r.amend(record.Terms{Report: record.ReportAlways, Grace: defaultGrace}, p, zone)
 	if err != nil {
 		return nil, mistake("Nothing is scheduled:", err)
 	}
@@ -84,9 +81,32 @@ func (r *Request) zone(ctx context.Context) (*time.Location, error) {
 	return cmp.Or(r.Roles.Config.Channels[r.Event.Channel].Timezone, r.Roles.Config.Timezone), err
 }
 
-func scheduleForm() *chat.Form {
+// amend returns the terms with the time and the options that were typed.
+func (r *Request) amend(t record.Terms, p parts, zone *time.Location) (_ record.Terms, err error) {
+	if len(p.words) > 0 || t.When == (when.Spec{}) {
+		if t.When, err = when.Parse(strings.Join(p.words, " "), zone, time.Now()); err != nil {
+			return t, err
+		}
+	}
+	if t.Report, err = oneOf(p, "report", t.Report, record.ReportModes()...); err != nil {
+		return t, err
+	}
+	overlap, err := oneOf(p, "overlap", map[bool]string{true: "queue", false: "skip"}[t.Queue], "skip", "queue")
+	if t.Queue = overlap == "queue"; err != nil {
+		return t, err
+	}
+	if to := bare(p.options["to"]); to != "" {
+		if t.To, err = config.ParseChannel(cmp.Or(string(r.Event.Channels[to]), to)); err != nil {
+			return t, fmt.Errorf("What follows --to %w.", err)
+		}
+	}
+	t.Grace, err = p.duration("grace", t.Grace)
+	return t, err
+}
+
+func (*Commands) scheduleForm(context.Context, chat.Event) (*chat.Form, error) {
 	return &chat.Form{Title: "Schedule", Submit: "Review", Fields: []chat.Field{
 		{Name: "when", Label: "When", Hint: "every weekday at 06:30, tomorrow 9am, or cron"},
 		{Name: "report", Label: "Report", Values: []string{"always"}, Options: []string{"always", "on_change", "on_failure"}},
-	}}
+	}}, nil
 }

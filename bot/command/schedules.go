@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reprise/reprise/bot/schedule"
 	"github.com/reprise/reprise/bot/view"
@@ -19,25 +18,28 @@ var scheduleVerbs = []string{"list", "pause", "resume", "run", "stop", "update",
 const schedulesUsage = "`!schedules pause CODE`, or `resume`, `run`, `stop`, `update` or `delete`, acts on one."
 
 func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
-	word, rest := cutWord(text)
-	verb := choice[string](word)
+	verb, rest := cutChoice(text)
 	if verb == "" || verb == "list" {
 		return r.listSchedules(ctx)
 	}
-	if next, after := cutWord(rest); verb == "run" && choice[string](next) == "now" {
+	if next, after := cutChoice(rest); verb == "run" && next == "now" {
 		rest = after
 	}
 	typed, rest := cutCode(rest)
 	s, err := r.Rows.ScheduleByCode(ctx, r.Event.Channel, typed)
 	switch {
 	case !slices.Contains(scheduleVerbs, verb):
-		return nil, mistake("`!schedules` lists this channel's. "+schedulesUsage, nil)
+		return nil, r.misused(verb, scheduleVerbs...)
 	case errors.Is(err, storage.ErrNotFound):
 		return nil, mistake("Give the code of one of this channel's schedules. `!schedules` lists them.", nil)
 	case err != nil:
 		return nil, err
-	case verb == "update", verb == "resume" && s.Signature == "":
-		return r.updateSchedule(ctx, s, verb == "update", rest)
+	case verb != "update" && bare(rest) != "" && choice[string](rest) != "now": // "until Monday", or a second code, would be lost
+		return nil, r.misused(rest)
+	case verb == "update":
+		return r.updateSchedule(ctx, s, true, rest)
+	case verb == "resume" && s.Signature == "":
+		return r.updateSchedule(ctx, s, false, "")
 	case verb != "pause" && verb != "stop" && r.Event.Author != s.Owner && r.Standing.Role < record.Approver:
 		return r.refuse("", r.needs(record.Approver, verb+" someone else's "+s.Noun())), nil
 	case verb == "resume":
@@ -97,48 +99,6 @@ func (r *Request) manage(tx *storage.Tx, s *record.Schedule, verb string) (strin
 		return "has no run under way.", nil
 	}
 	return "is having its run stopped.", nil
-}
-
-// updateSchedule offers a schedule for a new signature, as the author's. With newer, its plan is the one named, or else the channel's latest.
-func (r *Request) updateSchedule(ctx context.Context, s record.Schedule, newer bool, text string) (Effect, error) {
-	at, err := r.Rows.Checkpoint(ctx, s.Offer)
-	if err != nil {
-		return nil, err
-	}
-	draft := record.Schedule{ID: s.ID, Offer: s.Offer, Terms: s.Terms}
-	if at.Offer == nil {
-		return r.propose(ctx, draft, nil, "")
-	}
-	words, err := fields(text)
-	if err != nil {
-		return nil, mistake("Nothing has changed:", err)
-	}
-	o, err := r.reorder(ctx, s.Channel, at)
-	if name := at.Offer.Name; err == nil && newer {
-		if len(words) > 0 && !strings.Contains(words[0], "=") {
-			name, words = words[0], words[1:]
-		}
-		o.Found, err = r.find(ctx, name)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if s.Trigger != nil {
-		for name, path := range s.Trigger.Mapping {
-			o.inputs[name] = pathMark + path
-		}
-	}
-	if o.Plan != nil {
-		o.keepInputsOf(o.Plan)
-	}
-	if err := o.read(words, nil); err != nil {
-		return nil, err
-	}
-	if s.Trigger != nil {
-		draft.Trigger = new(*s.Trigger)
-		draft.Trigger.Mapping = mapping(o.inputs)
-	}
-	return r.propose(ctx, draft, &o, at.Offer.Plan)
 }
 
 func (r *Request) listSchedules(ctx context.Context) (Effect, error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/reprise/reprise/agent/policy"
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/bot/view"
-	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -52,7 +51,7 @@ func (r *Request) mode(_ context.Context, text string) (Effect, error) {
 	case text == "":
 		return r.showSettings, nil
 	case !ok:
-		return r.reply("There is no mode "+view.Span(text)+suggest.Hint(mode, record.Modes())+". Choose `chat`, `plan` or `execute`.", ""), nil
+		return r.reply("There is no mode "+view.Span(text)+"."+didYouMean(mode, record.Modes()...)+" Choose `chat`, `plan` or `execute`.", ""), nil
 	}
 	return Then(r.setMode(mode), r.confirm(fmt.Sprintf("Mode `%s`: %s", mode, meaning))), nil
 }
@@ -84,7 +83,7 @@ func (r *Request) level(_ context.Context, text string) (Effect, error) {
 	case text == "":
 		return r.showSettings, nil
 	case !ok:
-		return r.reply("There is no level "+view.Span(text)+suggest.Hint(level, record.Levels())+". Choose `manual`, `edit`, `auto` or `bypass`.", ""), nil
+		return r.reply("There is no level "+view.Span(text)+"."+didYouMean(level, record.Levels()...)+" Choose `manual`, `edit`, `auto` or `bypass`.", ""), nil
 	case level.Exceeds(ceiling):
 		return r.refuse("", fmt.Sprintf("This channel's `max_level` is `%s`, so nothing has changed. An admin can raise it in reprise.yaml.", ceiling)), nil
 	case level.Exceeds(current) && r.Standing.Role < needed:
@@ -111,9 +110,11 @@ func (r *Request) defaults(ctx context.Context, text string) (Effect, error) {
 	d, err := r.DefaultsOf(ctx, r.Event.Channel)
 	c, verb := r.Lease.Conversation(), choice[string](text)
 	switch needed := max(record.Approver, policy.RoleFor(c.Level)); {
-	case err != nil || verb != "save" && verb != "reset":
+	case err != nil || verb == "" || verb == "show":
 		return r.reply(fmt.Sprintf("New conversations here start in `%s` at `%s`%s. `!defaults save` has them start as this one is now, and `!defaults reset` as the config says.",
 			d.Mode, d.Level, describeSelection(d.Tools)), ""), err
+	case verb != "save" && verb != "reset":
+		return nil, r.misused(text, "save", "reset")
 	case r.Standing.Role < needed:
 		return r.refuse("", r.needs(needed, "set this channel's defaults")), nil
 	}

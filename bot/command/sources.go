@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,7 @@ func (r *Request) skills(_ context.Context, text string) (_ Effect, err error) {
 		}
 		rows = append(rows, []string{skill.Name, map[bool]string{true: "yes", false: "no"}[chosen.Has(names[i], true)], fmt.Sprintf("%.120s", skill.Description)})
 	}
-	if text == "" {
+	if text == "" || choice[string](text) == "list" {
 		notice := record.Notice{Markdown: "`$name` in a message invokes one, and `!skills +name -name` chooses.", Table: rows}
 		if len(all) == 0 {
 			notice.Markdown = "There are no skills. An admin can list their folders under `skills` in reprise.yaml."
@@ -45,20 +46,17 @@ func (r *Request) skills(_ context.Context, text string) (_ Effect, err error) {
 }
 
 func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
-	word, name := cutWord(text)
-	switch verb := choice[string](word); {
+	switch verb, name := cutChoice(text); {
+	case verb == "" || verb == "list":
+		return r.listKnowledge(ctx)
 	case verb == "on" || verb == "off":
 		return r.set(func(c *record.Conversation) { c.NoKnowledge = verb == "off" }, "Knowledge is "+verb+"."), nil
 	case verb != "add" && verb != "remove":
-		return r.listKnowledge(ctx)
+		return nil, r.misused(verb, "off", "on", "add", "remove", "list")
 	case r.Standing.Role < record.Approver:
 		return r.refuse("", r.needs(record.Approver, "change the channel's knowledge")), nil
 	case verb == "remove":
-		err := r.Knowledge.Remove(ctx, r.Event.Channel, strings.Trim(name, "`\"“”"))
-		if errors.Is(err, storage.ErrNotFound) {
-			return nil, mistake("This channel has no such upload. `!knowledge` lists them.", nil)
-		}
-		return r.set(func(*record.Conversation) {}, "Removed "+view.Span(name)+" from the channel's knowledge."), err
+		return r.removeKnowledge(ctx, name)
 	case len(r.Files) == 0:
 		return nil, mistake("Attach the files to the message: Markdown, text, HTML or PDF.", nil)
 	}
@@ -73,6 +71,25 @@ func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
 		}
 	}
 	return r.set(func(*record.Conversation) {}, strings.Join(lines, "\n")), nil
+}
+
+func (r *Request) removeKnowledge(ctx context.Context, name string) (Effect, error) {
+	sources, err := r.Knowledge.Sources(ctx, knowledge.Scope{Channel: r.Event.Channel, Covers: r.Standing.Covers})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, s := range sources {
+		names = append(names, s.Name)
+	}
+	if !slices.Contains(names, name) { // a file's own name may hold what bare drops
+		name = spelt(name, names)
+	}
+	if err = r.Knowledge.Remove(ctx, r.Event.Channel, name); errors.Is(err, storage.ErrNotFound) {
+		others := slices.DeleteFunc(names, func(other string) bool { return other == name })
+		return nil, mistake("This channel has no such upload."+didYouMean(name, others...)+" `!knowledge` lists them.", nil)
+	}
+	return r.set(func(*record.Conversation) {}, "Removed "+view.Span(name)+" from the channel's knowledge."), err
 }
 
 func (r *Request) listKnowledge(ctx context.Context) (Effect, error) {

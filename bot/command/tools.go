@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/reprise/reprise/agent/gate"
 	"github.com/reprise/reprise/agent/tool"
@@ -39,7 +38,10 @@ func (r *Request) tools(_ context.Context, text string) (Effect, error) {
 		return r.choose(r.picked(text, form))
 	}
 	if !slices.Contains(record.Modes(), mode) || rest == "" {
-		return r.listTools(text), nil
+		if chooses(text) {
+			return nil, mistake("Name the mode first, as in `!tools execute +fs__* -shell`."+didYouMean(mode, record.Modes()...), nil)
+		}
+		return r.listTools(bare(text)), nil
 	}
 	chosen := maps.Collect(maps.All(r.Standing.Selection))
 	for _, entry := range entries(rest) {
@@ -49,7 +51,7 @@ func (r *Request) tools(_ context.Context, text string) (Effect, error) {
 		case "off":
 			chosen[mode] = []string{"-*"}
 		default:
-			if strings.HasPrefix(entry, "-knowledge") && r.Standing.Tools.Find(tool.Knowledge) != nil {
+			if strings.HasPrefix(strings.ToLower(entry), "-knowledge") && r.Standing.Tools.Find(tool.Knowledge) != nil {
 				return nil, mistake("Knowledge keeps its tool selected while it is on. `!knowledge off` drops it.", nil)
 			}
 			var err error
@@ -61,22 +63,24 @@ func (r *Request) tools(_ context.Context, text string) (Effect, error) {
 	return r.choose(chosen)
 }
 
-// entries splits a list of patterns as people type one.
-func entries(text string) []string {
-	return strings.FieldsFunc(strings.NewReplacer("–", "-", "—", "-", "−", "-").Replace(strings.TrimRight(text, ".")), func(r rune) bool {
-		return unicode.IsSpace(r) || strings.ContainsRune(",`'\"‘’“”", r)
-	})
-}
-
 // withPattern adds an entry, which must match one of the names.
 func withPattern[Name ~string](p record.Patterns, entry string, names []Name) (record.Patterns, error) {
-	switch {
-	case len(entry) < 2 || entry[0] != '+' && entry[0] != '-':
-		return nil, fmt.Errorf("%.80q does not start with + or -", entry)
-	case !slices.ContainsFunc(names, func(name Name) bool { ok, _ := path.Match(entry[1:], string(name)); return ok }):
-		return nil, fmt.Errorf("%.80q matches nothing here%s", entry[1:], suggest.Hint(Name(entry[1:]), names))
+	if len(entry) < 2 || entry[0] != '+' && entry[0] != '-' {
+		return nil, fmt.Errorf("%.80q does not start with + or -%s", entry, suggest.Hint(entry, []string{"reset"}))
 	}
-	return append(slices.DeleteFunc(slices.Clone(p), func(old string) bool { return old[1:] == entry[1:] }), entry), nil
+	for _, pattern := range []string{entry[1:], string(spelt(entry[1:], names)), strings.ToLower(entry[1:])} {
+		if slices.ContainsFunc(names, func(name Name) bool { ok, _ := path.Match(pattern, string(name)); return ok }) {
+			return append(slices.DeleteFunc(slices.Clone(p), func(old string) bool { return old[1:] == pattern }), entry[:1]+pattern), nil
+		}
+	}
+	return nil, fmt.Errorf("%.80q matches nothing here%s", entry[1:], suggest.Hint(Name(entry[1:]), names))
+}
+
+// chooses reports whether text is meant to choose tools, and not to search for them.
+func chooses(text string) bool {
+	all := entries(strings.ToLower(text))
+	return slices.ContainsFunc(all, func(entry string) bool { return len(entry) > 1 && (entry[0] == '+' || entry[0] == '-') }) ||
+		len(all) > 0 && slices.Contains([]string{"on", "off", "reset"}, all[len(all)-1])
 }
 
 func (r *Request) choose(chosen record.Selection) (Effect, error) {
@@ -155,7 +159,7 @@ func (r *Request) listTools(query string) Effect {
 	case len(pickable(r.Standing)) == 0:
 		notice.Markdown = "No tools are within your reach here. An admin can list this channel under `channels` in reprise.yaml."
 	case len(found) > 0:
-		if notice.Table = rows; r.Event.Channel.Platform() == record.Slack && len(found) <= maxPicked {
+		if notice.Table = rows; view.HasForms(r.Event.Channel) && len(found) <= maxPicked {
 			notice.Actions = []record.Action{{Label: "Choose tools", Command: "tools", Text: query, Opens: true}}
 		}
 	}

@@ -24,44 +24,67 @@ const (
 	defaultCooldown = 5 * time.Minute
 	maxMatch        = 500 // bytes of a pattern
 	pathMark        = "$."
+	investigate     = "investigate"
 
 	triggerUsage = "Name a webhook or a bot, and then a plan or `investigate`: `!trigger prod restart service=$.commonLabels.service`. " +
 		"In the thread of a bot's post, `this` names that bot. Add `--match=PATTERN` or `--cooldown=5m` if you like."
 )
 
+var triggerOptions = []string{"match", "cooldown"}
+
 // slackBot is the id of an integration that has no account.
 var slackBot = regexp.MustCompile(`^@?(B[A-Z0-9]{4,})$`)
 
 func (r *Request) trigger(ctx context.Context, text string) (Effect, error) {
-	words, err := fields(text)
-	if err != nil || len(words) < 2 {
-		return nil, mistake(triggerUsage, err)
+	source, rest := cutWord(text)
+	if rest == "" {
+		return nil, mistake(triggerUsage, nil)
 	}
-	p, err := sortParts(words[2:], "match", "cooldown")
-	if err != nil {
-		return nil, mistake(triggerUsage, err)
-	}
-	t := &record.Trigger{Match: p.flags["match"]}
-	t.Cooldown, err = p.duration("cooldown", defaultCooldown)
-	if _, invalid := regexp.Compile(t.Match); cmp.Or(err, invalid) != nil || len(t.Match) > maxMatch {
-		return nil, mistake(fmt.Sprintf("No trigger is set. A pattern is RE2, of at most %d bytes.", maxMatch), cmp.Or(err, invalid))
-	}
-	if err := r.source(ctx, t, words[0]); err != nil {
+	t := &record.Trigger{Cooldown: defaultCooldown}
+	if err := r.source(ctx, t, bare(source)); err != nil {
 		return nil, err
 	}
 	s := record.Schedule{Terms: record.Terms{Trigger: t}}
-	if choice[string](words[1]) == "investigate" {
-		if t.Brief = strings.Join(p.prose, " "); r.Gate.NoModel {
+	if word, instructions := cutChoice(rest); word == investigate {
+		if err := brief(t, instructions); err != nil {
+			return nil, mistake("No trigger is set:", err)
+		} else if r.Gate.NoModel {
 			return nil, mistake("An investigation needs a model, and none is configured. Name a plan instead.", nil)
 		}
 		return r.propose(ctx, s, nil, "")
 	}
-	o, err := r.named(ctx, words[1], p.prose)
+	words, err := fields(rest)
+	if err != nil {
+		return nil, mistake(triggerUsage, err)
+	}
+	p, err := sortParts(words[1:], triggerOptions...)
+	if err = cmp.Or(err, p.tune(t)); err != nil {
+		return nil, mistake("No trigger is set:", err)
+	}
+	o, err := r.named(ctx, words[0], append(p.words, p.inputs...), investigate)
 	if err != nil {
 		return nil, err
 	}
 	t.Mapping = mapping(o.inputs)
 	return r.propose(ctx, s, &o, "")
+}
+
+// tune gives a trigger the options that were typed.
+func (p parts) tune(t *record.Trigger) (err error) {
+	if t.Match = cmp.Or(p.options["match"], t.Match); len(t.Match) > maxMatch {
+		return fmt.Errorf("--match may have %d bytes. Shorten it.", maxMatch)
+	} else if _, err := regexp.Compile(t.Match); err != nil {
+		return fmt.Errorf("--match is not an RE2 pattern: %w", err)
+	}
+	t.Cooldown, err = p.duration("cooldown", t.Cooldown)
+	return err
+}
+
+// brief gives an investigation the instructions and options in text.
+func brief(t *record.Trigger, text string) error {
+	p, err := sortProse(text, triggerOptions...)
+	t.Brief = cmp.Or(strings.Join(p.words, ""), t.Brief)
+	return cmp.Or(err, p.tune(t))
 }
 
 // subscript is JSONPath's way to write an index, or a key with dots in it.
@@ -104,8 +127,10 @@ func (r *Request) source(ctx context.Context, t *record.Trigger, word string) er
 	case choice[string](word) == "this":
 		return mistake("No bot has posted in this thread. Reply to one of its alerts with this command.", nil)
 	default:
-		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(hooks)), ", "), "none; an admin adds them under webhooks in reprise.yaml")
-		return mistake(view.Span(word)+" is neither a bot nor a webhook. "+triggerUsage, errors.New("The webhooks open to you here: "+known))
+		names := slices.Sorted(maps.Keys(hooks))
+		known := cmp.Or(strings.Join(names, ", "), "none; an admin adds them under webhooks in reprise.yaml")
+		return mistake(view.Span(word)+" is neither a bot nor a webhook."+didYouMean(word, append(names, "this")...)+" "+triggerUsage,
+			errors.New("The webhooks open to you here: "+known))
 	}
 	return nil
 }

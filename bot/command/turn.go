@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -157,9 +157,16 @@ func (r *Request) steer(_ context.Context, text string) (Effect, error) {
 }
 
 func (r *Request) queue(ctx context.Context, text string) (Effect, error) {
-	verb, tag := cutWord(choice[string](text))
-	if (text != "" || len(r.Files) > 0) && (verb != "cancel" || !callTag.MatchString(tag)) && (verb != "clear" || tag != "") {
+	verbs := []string{"list", "cancel", "clear"}
+	verb, rest := cutChoice(text)
+	tag, tagged := tagOf(rest)
+	switch _, slip := suggest.Nearest(verb, verbs); {
+	case len(r.Files) > 0, rest != "" && !tagged, text != "" && !slip:
 		return r.sayIn("", queueing, text), nil
+	case text != "" && !slices.Contains(verbs, verb):
+		return nil, r.misused(verb, verbs...)
+	case verb == "cancel" && !tagged:
+		return nil, mistake("Give the tag that `!queue` lists, or send `!queue clear`.", nil)
 	}
 	open, err := r.Rows.OpenTasks(ctx, r.Lease.Conversation().ID)
 	rows := [][]string{{"Tag", "From", "Request"}}
@@ -171,12 +178,12 @@ func (r *Request) queue(ctx context.Context, text string) (Effect, error) {
 	switch {
 	case len(rows) == 1:
 		return r.reply("Nothing is queued. A request that has started takes `!stop`.", ""), err
-	case text == "":
+	case text == "" || verb == "list":
 		return r.present(record.Notice{Markdown: "These wait, in order. `!queue cancel TAG` drops one.", Table: rows}), err
 	}
 	return func(tx *storage.Tx) error {
 		cancelled, err := task.Stop(tx, r.Event.Author, "", func(t record.Task) bool {
-			return t.Queued != nil && (tag == "" || t.Tag() == tag) && (t.Actor == r.Event.Author || r.Standing.Role >= record.Approver)
+			return t.Queued != nil && (!tagged || t.Tag() == tag) && (t.Actor == r.Event.Author || r.Standing.Role >= record.Approver)
 		})
 		if cancelled == 0 {
 			r.tell(tx, "No such request of yours is queued. One that has started takes `!stop`.", "")
@@ -184,8 +191,6 @@ func (r *Request) queue(ctx context.Context, text string) (Effect, error) {
 		return err
 	}, err
 }
-
-var callTag = regexp.MustCompile(`^#[0-9a-f]{6}$`)
 
 // stopCall ends one running call, and leaves its turn going.
 func (r *Request) stopCall(tag string) Effect {
@@ -202,7 +207,7 @@ func (r *Request) stopCall(tag string) Effect {
 }
 
 func (r *Request) stop(_ context.Context, text string) (Effect, error) {
-	if tag := choice[string](text); callTag.MatchString(tag) {
+	if tag, ok := tagOf(text); ok && strings.Contains(text, "#") { // without it, a word such as "decade" would be one
 		return r.stopCall(tag), nil
 	}
 	return func(tx *storage.Tx) error {

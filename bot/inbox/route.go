@@ -70,6 +70,9 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	e, c := *it.Event, r.Lease.Conversation()
 	addressed := called(e) || !e.Bot && alone(c, e.Author)
 	invocation, invoked := invocationOf(e, addressed)
+	if !invoked && !e.Bot && c.Engaged() { // "!aprove" must not pass in silence
+		invocation, invoked = command.Mistyped(e.Text)
+	}
 	if !addressed && !invoked {
 		if !c.Engaged() { // it will be read with the thread's history
 			return nil, nil

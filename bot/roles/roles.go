@@ -92,10 +92,10 @@ func (d *Directory) lists(channel record.ChannelID) config.Roles {
 }
 
 // Approvers lists whom a request for approval in the channel calls on: its
-// approvers or, if it has none of its own, its admins.
-func (d *Directory) Approvers(channel record.ChannelID) []record.UserID {
+// approvers or, if it has none but the barred ones, its admins.
+func (d *Directory) Approvers(channel record.ChannelID, barred ...record.UserID) []record.UserID {
 	here := func(users []record.UserID) []record.UserID {
-		return slices.DeleteFunc(slices.Clone(users), func(u record.UserID) bool { return u.Platform() != channel.Platform() })
+		return slices.DeleteFunc(slices.Clone(users), func(u record.UserID) bool { return u.Platform() != channel.Platform() || slices.Contains(barred, u) })
 	}
 	lists := d.lists(channel)
 	if approvers := here(lists.Approvers); len(approvers) > 0 {

@@ -47,7 +47,7 @@ func row(call record.Call, what chat.Text) chat.Step {
 // glance names a call by its tool and its most telling argument.
 func glance(name record.ToolName, args json.RawMessage) chat.Text {
 	text := styled(chat.Mono, oneLine(string(name), summaryLength))
-	for _, hint := range gjson.GetManyBytes(args, "command", "pattern", "path", "query", "url", "instruction") {
+	for _, hint := range gjson.GetManyBytes(args, "command", "pattern", "path", "query", "url", "instruction", "label") {
 		if hint.Str != "" {
 			return join(text, plain(" "+oneLine(hint.Str, hintLength)))
 		}

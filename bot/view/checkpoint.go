@@ -101,8 +101,10 @@ func (s scene) awaited(c record.Checkpoint) []record.UserID {
 	switch {
 	case c.Asked != "":
 		return []record.UserID{c.Asked}
+	case c.Kind == record.AskApproval && c.TwoPerson:
+		return s.Approvers(s.conversation.Channel, append(slices.Clip(c.Authors), c.Requester)...)
 	case c.Kind == record.AskApproval:
-		return slices.DeleteFunc(s.Approvers(s.conversation.Channel), func(u record.UserID) bool { return c.TwoPerson && c.Involves(u) })
+		return s.Approvers(s.conversation.Channel)
 	}
 	return []record.UserID{c.Requester}
 }

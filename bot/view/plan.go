@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -172,7 +173,7 @@ func steps(p *plan.Plan, offer *record.Offer, from, to int) (blocks []chat.Block
 			text = dotted(join(text, plain(" "), styled(chat.Mono, step.Check.Source)), remarks)
 		case step.Kind == plan.Wait:
 			text = dotted(join(text, plain(" "+gjson.GetBytes(args, "duration").String())), remarks)
-		case review.Effect == record.EffectRead && review.Approval == "":
+		case review.Effect == record.EffectRead && review.Approval == "" && !handlesSecret(step.Tool, args):
 			text = dotted(join(text[:1], glance(step.Tool, args)), remarks)
 		default:
 			effect := does(review.Effect)
@@ -191,6 +192,11 @@ func steps(p *plan.Plan, offer *record.Offer, from, to int) (blocks []chat.Block
 		blocks = append(blocks, chat.List{Items: items})
 	}
 	return blocks
+}
+
+// handlesSecret reports whether a call asks for a secret or sends one, which a signer should see though it only reads.
+func handlesSecret(tool record.ToolName, args []byte) bool {
+	return tool == "request_secret" || bytes.Contains(args, []byte("{{secret"))
 }
 
 // listOf is every item of a step if they are known, since a signature covers each. Otherwise it is where they will come from.

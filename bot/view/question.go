@@ -14,7 +14,8 @@ const (
 	choiceLength = 60
 )
 
-func (s scene) hasForms() bool { return s.conversation.Channel.Platform() == record.Slack }
+// HasForms reports whether a button can open a form in the channel.
+func HasForms(channel record.ChannelID) bool { return channel.Platform() == record.Slack }
 
 func (s scene) questions(c record.Checkpoint) chat.Card {
 	card := chat.Card{Notify: s.awaited(c)}
@@ -53,7 +54,7 @@ func (s scene) questions(c record.Checkpoint) chat.Card {
 			b.Reaction = fmt.Sprintf("%d\uFE0F\u20E3", n+1)
 			card.Buttons = append(card.Buttons, b)
 		}
-	case s.hasForms():
+	case HasForms(s.conversation.Channel):
 		card.Buttons = append(card.Buttons, opening(button("Answer", chat.Primary, "answer", c.Code)))
 		fallthrough
 	default:
@@ -87,12 +88,12 @@ func (s scene) secret(c record.Checkpoint) chat.Card {
 		plain("It can go only to "), styled(chat.Mono, strings.Join(c.Secret.For, ", ")), plain(". No model sees it."))})
 
 	switch {
-	case c.State == record.Done && c.Call != "" && !s.hasForms():
+	case c.State == record.Done && c.Call != "" && !HasForms(s.conversation.Channel):
 		card.Buttons = []chat.Button{
 			button("Save for me", chat.Neutral, "secret", c.Code+" me"), button("Save for the channel", chat.Neutral, "secret", c.Code+" channel"),
 		}
 	case !c.State.Open():
-	case s.hasForms():
+	case HasForms(s.conversation.Channel):
 		card.Buttons = []chat.Button{opening(button("Enter secret", chat.Primary, "secret", c.Code)), button("Cancel", chat.Neutral, "deny", c.Code)}
 	default:
 		card.Blocks = append(card.Blocks, chat.Paragraph{Text: styled(chat.Bold, "Send the value as your next message here.")})

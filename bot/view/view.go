@@ -18,7 +18,7 @@ import (
 type View struct {
 	Rows      storage.Reader
 	Artifacts artifact.Stores
-	Approvers func(record.ChannelID) []record.UserID
+	Approvers func(channel record.ChannelID, barred ...record.UserID) []record.UserID
 }
 
 // Draft is what is not stored yet: what a model has written so far in a round, and what calls have.

@@ -77,6 +77,9 @@ func setUp(t testing.TB, env *testscript.Env, s stage) error {
 	p.vars, env.Values[playKey{}] = env.Vars, p
 	env.Defer(func() {
 		p.kill()
+		if testing.Verbose() {
+			t.Log("the screen shows:\n" + p.screen())
+		}
 		if n := p.model.Pending() + len(p.cues); n > 0 && !t.Failed() && !t.Skipped() {
 			t.Errorf("the model was never asked for %d of its replies", n)
 		}
@@ -137,6 +140,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		},
 		"data":    func(s step) { s.Setenv("DATA", testenv.Data(s.t, s.args[0])) },
 		"confide": func(s step) { s.until(func() bool { return s.confide(s.args[0], s.args[1]) == nil }) },
+		"join":    step.newcomer,
+		"alert":   func(s step) { s.stage.(company).alert(s.args[0]) },
 		"offers":  step.offers,
 		"nowhere": step.nowhere,
 		"otherdb": step.otherDatabase,
@@ -277,5 +282,9 @@ var codeLine = regexp.MustCompile(`Code ([2-9][0-9A-Z]{5})`)
 func (s step) code() {
 	s.until(func() bool { return codeLine.MatchString(s.screen()) })
 	found := codeLine.FindAllStringSubmatch(s.screen(), -1)
-	s.Setenv("CODE", found[len(found)-1][1])
+	code := found[len(found)-1][1]
+	if slices.Contains(s.args, "lower") {
+		code = strings.ToLower(code)
+	}
+	s.Setenv("CODE", code)
 }
