@@ -15,8 +15,10 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
-// maxReplies is how far up a chain of plain replies its thread is looked for.
-const maxReplies = 20
+const (
+	maxReplies = 20  // how far up a chain of plain replies its thread is looked for
+	maxPills   = 100 // links of one message that are read as people
+)
 
 // translate makes an event of a message or of a reaction that presses a button.
 func (c *connection) translate(ctx context.Context, r room, e *event.Event) (heard chat.Event, ok bool, err error) {
@@ -189,7 +191,7 @@ func labelOf(link []string) string { return html.UnescapeString(tag.ReplaceAllSt
 // withIDs puts each other person's id where their pill has left a display name, which anyone can take.
 func withIDs(text, markup string, me id.UserID) string {
 	var done strings.Builder
-	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+	for _, link := range anchor.FindAllStringSubmatch(markup, maxPills) {
 		user := pillOf(html.UnescapeString(link[1]))
 		if user == "" || user == me || strings.Contains(text, user.String()) {
 			continue

@@ -1,8 +1,12 @@
 package matrix
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
 )
 
 func TestMention(t *testing.T) {
@@ -24,6 +28,45 @@ func TestMention(t *testing.T) {
 	} {
 		if got, mentioned := withoutMention(c.text, c.markup, "@reprise:x.org", "Helper"); got != c.want || mentioned != c.mentioned {
 			t.Errorf("%q gave %q, %v", c.text, got, mentioned)
+		}
+	}
+}
+
+func TestMessageIsReadAsTyped(t *testing.T) {
+	const reply = `,"m.relates_to":{"m.in_reply_to":{"event_id":%q}}`
+	const html = `,"format":"org.matrix.custom.html","formatted_body":%q`
+	for _, c := range []struct{ body, more, want string }{
+		{"!run p a=*x* b=<i>&amp;", fmt.Sprintf(html, "!run p a=<em>x</em> b=&lt;i&gt;&amp;amp;"), "!run p a=*x* b=<i>&amp;"},
+		{"> <@reprise:x.org> !approve AB\n> more\n\n!deny AB", fmt.Sprintf(reply, "$card"), "!deny AB"},
+		{"> <@eve:x.org> no reply\n\nso it stays", "", "> <@eve:x.org> no reply\n\nso it stays"},
+		{"!offboard Al", fmt.Sprintf(html, `!offboard <a href="https://matrix.to/#/@al:x.org">Al</a>`), "!offboard @al:x.org"},
+		{"ask Al", fmt.Sprintf(reply+html, "$card", `<mx-reply><a href="https://matrix.to/#/@eve:x.org">Al</a></mx-reply>ask Al`), "ask Al"},
+		// Inside encryption no homeserver has checked the id, which would name a conversation.
+		{"!help", `,"m.relates_to":{"rel_type":"m.thread","event_id":"$a\u0000"}`, ""},
+		{"!help", fmt.Sprintf(reply, "../state"), ""},
+	} {
+		conn := offline()
+		e, _ := conn.open(t.Context(), testRoom, wire(t, fmt.Sprintf(`"type":"m.room.message","content":{"msgtype":"m.text","body":%q%s}`, c.body, c.more)))
+		if heard, ok := conn.message(room{id: testRoom}, e); heard.Text != c.want || ok != (c.want != "") || heard.Mentioned {
+			t.Errorf("%q gave %+v, %t", c.body, heard, ok)
+		}
+	}
+}
+
+func TestOnlyTheSendersOwnDeviceVouchesForAnEvent(t *testing.T) {
+	device := &id.Device{}
+	for name, c := range map[string]struct {
+		info      event.MautrixInfo
+		forgeable bool
+	}{
+		"their device":      {event.MautrixInfo{WasEncrypted: true, TrustSource: device}, false},
+		"in clear":          {event.MautrixInfo{}, true},
+		"an unknown device": {event.MautrixInfo{WasEncrypted: true}, true},
+		"a forwarded key":   {event.MautrixInfo{WasEncrypted: true, TrustSource: device, ForwardedKeys: true}, true},
+		"a barred device":   {event.MautrixInfo{WasEncrypted: true, TrustSource: device, TrustState: id.TrustStateBlacklisted}, true},
+	} {
+		if got := (room{encrypted: true}).event(&event.Event{Mautrix: c.info}).Forgeable; got != c.forgeable {
+			t.Errorf("%s: forgeable is %t", name, got)
 		}
 	}
 }

@@ -148,6 +148,7 @@ func TestKeysOfOtherBodies(t *testing.T) {
 func TestLargeBodiesSayWhatIsLeftOut(t *testing.T) {
 	for body, end := range map[string]string{
 		notification("g", slices.Repeat([]string{"a firing 09:00"}, 4000)...): " more.",
+		`{"alerts":[{"labels":{}}` + strings.Repeat(",1", maxAlerts) + "]}":   "… and more.",
 		"[" + strings.Repeat("1,", 400_000) + "1]":                            "… and more.",
 		`{"url":"https://example.org/` + strings.Repeat("x", maxLink) + `"}`:  "too long to show)",
 		strings.Repeat("[", 5000) + strings.Repeat("]", 5000):                 "…",

@@ -10,7 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const resolved = "resolved"
+const (
+	resolved = "resolved"
+	// maxAlerts is more than a body has room for, if they are real. A longer list is read as any other JSON.
+	maxAlerts = 20_000
+)
 
 // alertLinks are the fields of an alert that hold links. Only the first is Alertmanager's.
 var alertLinks = [][2]string{
@@ -19,7 +23,7 @@ var alertLinks = [][2]string{
 
 // isAlertGroup recognises Alertmanager's notification, whose shape Grafana's shares.
 func isAlertGroup(root gjson.Result) bool {
-	return root.Get("alerts").IsArray() && root.Get("alerts.0.labels").IsObject()
+	return root.Get("alerts").IsArray() && root.Get("alerts.0.labels").IsObject() && root.Get("alerts.#").Int() <= maxAlerts
 }
 
 func fromAlertGroup(root gjson.Result) Alert {

@@ -93,3 +93,14 @@ func TestMatrixFollowsAnUpgradeUninvited(t *testing.T) {
 	r.room.WaitMembership(r.user, event.MembershipJoin)
 	r.probe()
 }
+
+func TestMatrixFollowsNoOutsidersUpgrade(t *testing.T) {
+	r := sharedRig(t, false)
+	r.up()
+	old := r.dave.Create(&mautrix.ReqCreateRoom{Preset: "public_chat"}, false).Admit(r.alice)
+	r.bring(old)
+	next := old.Upgrade()
+	if r.waitLog("who is no member, so the bot stays", 1); len(r.proxy.Requests("/join/"+next.ID.String())) > 0 {
+		t.Error("the bot followed")
+	}
+}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -178,4 +179,20 @@ func TestMatrixLongAnswersAreSplitOrUploaded(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestMatrixTickCountsOnlyOnceThePlanIsShown(t *testing.T) {
+	r := sharedRig(t, false)
+	r.up()
+	r.check(os.WriteFile(r.path("restart.yaml"), []byte(restartPlan), 0o600))
+	root := r.room.Say(r.carol, post{Text: "!show plan off"})
+	r.room.Say(r.carol, post{Text: "!run restart.yaml service=export", Thread: root})
+	card := r.see("Show: !show plan on")
+	r.room.React(r.alice, card.ID, "✅")
+	r.room.Say(r.carol, post{Text: "!show plan on", Thread: root})
+	if r.see("✅ Execute plan"); r.file("restarted-export") != "" {
+		t.Fatal("a plan ran unseen")
+	}
+	r.room.React(r.bob, card.ID, "✅")
+	r.see("1 of 1 step")
 }

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -150,4 +152,15 @@ func TestSlackGroupsApprovalsChannelAndOffboarding(t *testing.T) {
 	s.Mention(alice, s.channel, "!offboard "+carol.ID+" to @"+bob.ID)
 	s.Press(alice, s.WaitText("Nothing has changed yet"), "Offboard")
 	s.WaitText("They have been offboarded")
+}
+
+func TestSlackInputsArriveAsTyped(t *testing.T) {
+	m := newTeam(t, "", map[string]string{"p.yaml": "name: p\ninputs: {v: {}}\nsteps: [{id: a, tool: write_file, args: {path: out, content: '${inputs.v}'}}]"})
+	const value = "deploy.sh ops@example.com https://example.org/?a=1&b=2 <b> &amp; *x*"
+	m.Say(m.alice, m.channel, "@reprise\u00a0!run\u00a0p.yaml v=“"+value+"”")
+	m.Press(m.alice, m.WaitButton("Execute plan"), "Execute plan")
+	m.WaitText("1 of 1 step")
+	if got, err := os.ReadFile(filepath.Join(m.dir, "out")); string(got) != value {
+		t.Errorf("the plan was given %q, %v", got, err)
+	}
 }
