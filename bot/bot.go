@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bot/schedule"
+	"github.com/reprise/reprise/internal/pace"
 
 	"github.com/reprise/reprise/agent/knowledge"
 	"github.com/reprise/reprise/agent/skills"
@@ -200,16 +201,12 @@ func (b *Bot) Run(ctx context.Context, beside ...func(context.Context) error) er
 }
 
 func (b *Bot) keepSweeping(ctx context.Context) error {
-	for tick := time.Tick(sweepEvery); ; {
+	for range pace.Every(ctx, sweepEvery) {
 		if err := b.sweep(ctx); err != nil && ctx.Err() == nil {
 			b.Log.Error("Could not reach the database; trying again", "error", err)
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return nil
-		}
 	}
+	return nil
 }
 
 // sweep takes up the work that timers, other processes or a crash have left.

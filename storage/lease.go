@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/meter"
+	"github.com/reprise/reprise/internal/pace"
 
 	"github.com/reprise/reprise/storage/record"
 )
@@ -64,8 +65,7 @@ func (l *Lease) Write(ctx context.Context, fn func(tx *Tx) error) error {
 	defer l.mu.Unlock()
 	tx, begun, err := l.try(ctx, fn)
 	// Waiting out an outage keeps the result of a call that ended during it.
-	for err != nil && !begun && !errors.Is(err, ErrLeaseLost) && ctx.Done() != nil && ctx.Err() == nil {
-		sleep(ctx, outagePause)
+	for err != nil && !begun && !errors.Is(err, ErrLeaseLost) && ctx.Done() != nil && pace.Sleep(ctx, outagePause) == nil {
 		tx, begun, err = l.try(ctx, fn)
 	}
 	if err != nil {

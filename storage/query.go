@@ -21,6 +21,8 @@ type querier interface {
 type pool struct {
 	*sql.DB
 	prepared sync.Map // SQL text → *sql.Stmt
+	// local queries wait on no network, and are not worth the two goroutines that would watch their contexts.
+	local bool
 }
 
 func (p *pool) cached(text string) (*sql.Stmt, bool) {
@@ -44,6 +46,9 @@ func (p *pool) query(ctx context.Context, text string, args ...any) (*sql.Rows, 
 	stmt, err := p.prepare(ctx, text)
 	if err != nil {
 		return nil, err
+	}
+	if p.local && ctx.Err() == nil {
+		ctx = context.WithoutCancel(ctx)
 	}
 	return stmt.QueryContext(ctx, args...)
 }

@@ -2,14 +2,10 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/pace"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -21,10 +17,8 @@ const (
 // Occupy runs work whenever this process holds a seat, which one process at a time does.
 // It ends work before another can take the seat, and returns when ctx ends or work returns by itself.
 func (s *Store) Occupy(ctx context.Context, seat string, work func(context.Context) error) error {
-	for ctx.Err() == nil {
-		began := time.Now()
+	for began := range pace.Every(ctx, time.Second) {
 		if won, _ := s.claim(ctx, seat); !won { // an outage is reported by the sweep
-			sleep(ctx, time.Second)
 			continue
 		}
 		held, lose := context.WithCancel(ctx)
@@ -46,7 +40,7 @@ func (s *Store) Occupy(ctx context.Context, seat string, work func(context.Conte
 }
 
 func (s *Store) keep(ctx context.Context, seat string, lapse *time.Timer, lose func()) {
-	for sleep(ctx, seatRenew); ctx.Err() == nil; sleep(ctx, seatRenew) {
+	for pace.Sleep(ctx, seatRenew) == nil {
 		began := time.Now()
 		if won, err := s.claim(ctx, seat); won {
 			lapse.Reset(time.Until(began.Add(seatTerm - seatRenew)))
@@ -76,47 +70,4 @@ func (s *Store) claim(ctx context.Context, seat string) (won bool, err error) {
 		return err
 	})
 	return won && err == nil, err
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
-// CheckVolume fails unless the data folder is the one that the database's other servers use.
-func (s *Store) CheckVolume(ctx context.Context) error {
-	if _, inFolder := s.db.(*sqlite); inFolder {
-		return nil
-	}
-	// The row's lock has replicas that start together take turns at the file.
-	return s.db.transact(ctx, func(t *transaction) error {
-		path, fresh := filepath.Join(filepath.Dir(s.node.dir), "volume"), rand.Text()
-		mark, err := one(ctx, t, value[string], `
-			INSERT INTO seats (name, holder, ends) VALUES ('volume', $1, 0) ON CONFLICT (name) DO UPDATE SET ends = 0 RETURNING holder`, fresh)
-		if err != nil {
-			return err
-		}
-		if mark == fresh {
-			return os.WriteFile(path, []byte(mark+"\n"), 0o600)
-		}
-		if found, _ := os.ReadFile(path); strings.TrimSpace(string(found)) != mark {
-			return fmt.Errorf("this database is in use with another data folder; mount the shared volume at REPRISE_DATA_DIR. "+
-				"If that volume is lost for good, restore a backup, or go on without its files by writing %s to %s", mark, path)
-		}
-		return nil
-	})
-}
-
-// Ping fails if the database does not answer.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := all(ctx, s.db.express().reads(), value[int], `SELECT 1 FROM nodes LIMIT 1`)
-	return err
-}
-
-// Sharers counts the live processes that have work in a home.
-func (s *Store) Sharers(ctx context.Context, home record.Home) (int, error) {
-	return one(ctx, s.db.express().reads(), value[int], `
-		SELECT COUNT(*) FROM nodes n WHERE EXISTS (SELECT 1 FROM conversations WHERE holder = n.id AND home = $1)`, home)
 }

@@ -52,7 +52,7 @@ func openSQLite(dir string) (*sqlite, error) {
 	readers.SetMaxIdleConns(sqliteReaders)
 
 	db := &sqlite{
-		dir: dir, address: address.String(), read: &pool{DB: readers}, write: &pool{DB: writer},
+		dir: dir, address: address.String(), read: &pool{DB: readers, local: true}, write: &pool{DB: writer},
 		queue: make(chan *write, maxGroup), done: make(chan struct{}),
 	}
 	go db.commitLoop()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/reprise/reprise/internal/pace"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -64,7 +65,7 @@ func (tx *Tx) WakeAt(at time.Time) error {
 // because its polling would be most of what an idle process does.
 func (s *Store) RunTimers(ctx context.Context) error {
 	client, running := s.timers.client, false
-	for tick := time.Tick(timerCheck); ctx.Err() == nil; {
+	for range pace.Every(ctx, timerCheck) {
 		near, err := all(ctx, s.q, value[int], `
 			SELECT 1 FROM river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled')
 			AND scheduled_at < `+s.db.after(2*timerCheck)+` LIMIT 1`)
@@ -78,10 +79,6 @@ func (s *Store) RunTimers(ctx context.Context) error {
 		}
 		if err != nil && ctx.Err() == nil {
 			s.log.Error("Could not check the timers; trying again", "error", err)
-		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
 		}
 	}
 	if running {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/reprise/reprise/internal/pace"
 )
 
 const (
@@ -96,10 +98,8 @@ func retry(ctx context.Context, attempt func() error, discard func()) error {
 			return err
 		}
 		discard()
-		select {
-		case <-time.After(backoff(retries, failure.wait)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := pace.Sleep(ctx, backoff(retries, failure.wait)); err != nil {
+			return err
 		}
 	}
 }

@@ -145,8 +145,9 @@ func (t *trial) reprise(args ...string) string {
 // until polls at a twentieth of the time waited so far, so that looking costs the bot little.
 func (t *trial) until(done func() bool) {
 	for began := time.Now(); !done(); time.Sleep(time.Since(began)/20 + 100*time.Microsecond) {
-		if time.Since(began) > 3*patience {
-			t.Fatalf("it did not happen. The screen shows:\n%.4000s", t.screen())
+		if time.Since(began) > patience {
+			screen := t.screen()
+			t.Fatalf("it did not happen. The screen ends:\n%s", screen[max(0, len(screen)-1000):])
 		}
 	}
 }
