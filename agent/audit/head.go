@@ -27,11 +27,17 @@ func (s signer) signHead(t *tree) (h Head, err error) {
 	return h, err
 }
 
+// maxHead is the most bytes of a head with the words around it.
+const maxHead = 64 << 10
+
 // headText allows for what copying from a chat does to white space.
 var headText = lazy.Regexp(keyName + `\s+(\d{1,18})\s+(\S{44})\s+— (\S+) ([A-Za-z0-9+/=]+)`)
 
 // openHead finds the one head in a text and checks its signature.
 func (k Key) openHead(text string) (h Head, err error) {
+	if len(text) > maxHead {
+		return h, fmt.Errorf("it is longer than %d KiB", maxHead>>10)
+	}
 	found := headText().FindAllStringSubmatch(strings.ReplaceAll(text, "\u00a0", " "), 2)
 	if len(found) != 1 {
 		return h, errors.New("it does not hold exactly one head, from " + keyName + " to the end of the line that starts with a dash")

@@ -17,6 +17,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/unix"
 
 	"github.com/reprise/reprise/internal/lazy"
 )
@@ -35,6 +36,10 @@ var (
 	errBroken = errors.New("is a PDF that is damaged or too complex to read; export it again, or as text")
 	errSlow   = errors.New("is a PDF that takes too long to read; split it into several files")
 )
+
+func errStart(cause error) error {
+	return fmt.Errorf("is a PDF, and the PDF reader does not start here; save it as text: %w", cause)
+}
 
 var (
 	// turn is held while a PDF is read, so that the memory limit holds for the process. It guards compiled.
@@ -77,6 +82,12 @@ func fromPDF(ctx context.Context, data []byte, timeout time.Duration) (text stri
 
 // runPDFium runs it as WebAssembly, where a hostile file can reach no file or network, and can be stopped.
 func runPDFium(ctx context.Context, data []byte, timeout time.Duration) (string, error) {
+	memory, err := unix.Mmap(-1, 0, pdfMemory, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return "", errStart(err)
+	}
+	defer func() { _ = unix.Munmap(memory) }() // a failure costs only memory
+	ctx = experimental.WithMemoryAllocator(ctx, mapping(memory))
 	// Only with several workers does the compiler heed its context.
 	ctx, cancel := context.WithCancel(experimental.WithCompilationWorkers(ctx, 2))
 	defer cancel()
@@ -87,9 +98,10 @@ func runPDFium(ctx context.Context, data []byte, timeout time.Duration) (string,
 			WithCompilationCache(compiled.cache).WithMemoryLimitPages(pdfMemory / wasmPage).WithCloseOnContextDone(true),
 	})
 	if err != nil {
-		return "", fmt.Errorf("is a PDF, and the PDF reader does not start here; save it as text: %w", err)
+		return "", errStart(err)
 	}
 	defer pool.Close()
+	debug.FreeOSMemory() // what the compiler left must not add to what the file takes
 	defer time.AfterFunc(timeout, cancel).Stop()
 
 	text, err := pages(ctx, pool, data)

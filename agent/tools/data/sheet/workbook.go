@@ -166,6 +166,7 @@ func (b *book) eachRow(part string, visit visitor) error {
 			return nil
 		}
 		number, cells = max(row.Number, number+1), cells[:0]
+		size := 0
 		for _, stored := range row.Cells {
 			place := cmp.Or(columnNumber(stored.Place), len(cells)+1)
 			if place <= len(cells) || place > maxFields {
@@ -174,6 +175,9 @@ func (b *book) eachRow(part string, visit visitor) error {
 			cell, err := b.cell(stored)
 			if err != nil {
 				return err
+			}
+			if size += len(cell.Text); size > table.MaxRowBytes { // cells may share one long text
+				return errLargeElement
 			}
 			cells = append(append(cells, make([]table.Cell, place-1-len(cells))...), cell)
 		}
