@@ -13,7 +13,7 @@ import (
 
 // readable leaves a page as it is if it cannot be parsed, as when it is nested too deeply.
 func readable(source string, base *url.URL) string {
-	root, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	root, err := Parse(source)
 	if err != nil {
 		return source
 	}
