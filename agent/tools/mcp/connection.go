@@ -14,7 +14,10 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-const maxMessage = 32 << 20 // bytes from a server
+const (
+	maxMessage = 32 << 20 // bytes from a server
+	maxItems   = 100_000  // of a result's content, or of one page of a list
+)
 
 var (
 	errTooLarge = fmt.Errorf("it sent a message of more than %d MiB; ask it for less", maxMessage>>20)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/agent/tools/mcp/oauth"
@@ -51,6 +52,15 @@ func (t tap) SendNotification(ctx context.Context, n mcp.JSONRPCNotification) er
 
 // SendRequest returns when ctx ends, even while the server is not reading.
 func (t tap) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	if request.Method == string(mcp.MethodToolsList) {
+		params, err := json.Marshal(request.Params)
+		if err != nil {
+			return nil, err
+		}
+		if fields := object(params); fields["cursor"] == string(emptyCursor) {
+			fields["cursor"], request.Params = "", fields
+		}
+	}
 	response, err := within(ctx, t.conn, func(ctx context.Context) (*transport.JSONRPCResponse, error) {
 		response, err := t.BidirectionalInterface.SendRequest(ctx, request)
 		if err != nil && ctx.Err() != nil && ctx.Value(exchangeKey{}) != nil {
@@ -124,6 +134,16 @@ type unsentError struct{ error }
 
 func (e *unsentError) Unwrap() error { return e.error }
 
+// crowded reports a result with a list that would take far more memory decoded than it does as text.
+func crowded(result json.RawMessage) bool {
+	for name, list := range gjson.ParseBytes(result).ForEach {
+		if list.IsArray() && name.Str != "structuredContent" && list.Get("#").Int() > maxItems {
+			return true
+		}
+	}
+	return false
+}
+
 // request returns the result of the one request that send makes. Its error
 // wraps [tool.ErrCutOff] if that was sent and not answered.
 func (c *connection) request(ctx context.Context, send func(context.Context) error) (json.RawMessage, error) {
@@ -135,6 +155,8 @@ func (c *connection) request(ctx context.Context, send func(context.Context) err
 	switch {
 	case e.response != nil && e.response.Error != nil:
 		return nil, &answerError{*e.response.Error}
+	case e.response != nil && crowded(e.response.Result):
+		return nil, fmt.Errorf("%w: it answered with a list of more than %d items; ask it for less", tool.ErrCutOff, maxItems)
 	case e.response != nil:
 		return e.response.Result, nil
 	}

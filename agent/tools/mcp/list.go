@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +20,10 @@ const (
 	maxTools = 1000 // of one server, and pages of its list
 	maxUnfit = 5    // that are reported
 )
+
+// emptyCursor stands for "" until the [tap] sends it. That is a cursor like any other
+// since revision 2026-07-28, and mcp-go would leave it out.
+const emptyCursor mcp.Cursor = "\x00"
 
 // listed is a tool as its server describes it.
 type listed struct {
@@ -47,20 +53,25 @@ func (c *connection) list(ctx context.Context) ([]json.RawMessage, error) {
 		}
 		var page struct {
 			Tools []json.RawMessage `json:"tools"`
-			Next  mcp.Cursor        `json:"nextCursor"`
+			Next  *mcp.Cursor       `json:"nextCursor"`
 		}
 		if err := json.Unmarshal(result, &page); err != nil {
 			return nil, err
 		}
+		if request.Params.Cursor == emptyCursor && len(all) > 0 && len(page.Tools) > 0 && bytes.Equal(all[0], page.Tools[0]) {
+			return all, nil // the server meant it as the end after all
+		}
 		if all = append(all, page.Tools...); len(all) > maxTools {
 			break
 		}
-		if page.Next == "" {
+		if page.Next == nil || *page.Next == "" && (!c.stateless() || followed[emptyCursor]) {
 			return all, nil
-		} else if followed[page.Next] {
+		}
+		next := cmp.Or(*page.Next, emptyCursor)
+		if followed[next] {
 			return nil, errors.New("its pages go round in a circle; fix its nextCursor")
 		}
-		request.Params.Cursor, followed[page.Next] = page.Next, true
+		request.Params.Cursor, followed[next] = next, true
 	}
 	return nil, fmt.Errorf("it lists more than %d tools or pages; turn some off in the server", maxTools)
 }

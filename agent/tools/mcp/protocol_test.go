@@ -36,7 +36,10 @@ func odd(t *testing.T, method string, result func(params gjson.Result) string) C
 }
 
 func TestAResultThatIsNoOutcomeIsNoSuccess(t *testing.T) {
-	for result, want := range map[string]string{`{"resultType":"task","taskId":"1"}`: `of the type "task"`, `null`: "no result"} {
+	for result, want := range map[string]string{
+		`{"resultType":"task","taskId":"1"}`: `of the type "task"`, `null`: "no result",
+		`{"content":[{}` + strings.Repeat(",{}", maxItems) + `]}`: "more than 100000 items",
+	} {
 		_, tools := start(t, odd(t, "tools/call", func(gjson.Result) string { return result }))
 		_, err := try(t.Context(), tools, "odd__act", `{}`)
 		wantError(t, err, true, want)
@@ -60,6 +63,21 @@ func TestAMalformedToolSpoilsNoOther(t *testing.T) {
 		}
 		wantError(t, errors.Join(p.Problems()...), false, want)
 		use(t, tools, "odd__act", `{}`)
+	}
+}
+
+func TestAnEmptyCursorIsFollowed(t *testing.T) {
+	const first = `{"tools":[{"name":"a","inputSchema":{"type":"object"}}],"nextCursor":""}`
+	for second, want := range map[string]int{`{"tools":[{"name":"b","inputSchema":{"type":"object"}}]}`: 2, first: 1} {
+		p, tools := start(t, odd(t, "tools/list", func(params gjson.Result) string {
+			if params.Get("cursor").Raw == `""` {
+				return second
+			}
+			return first
+		}))
+		if len(tools) != want || p.Problems() != nil {
+			t.Errorf("%s gave %v, %v", second, tools.Names(), p.Problems())
+		}
 	}
 }
 
