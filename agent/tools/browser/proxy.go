@@ -30,8 +30,8 @@ type proxy struct {
 	report         func(string)
 	reads, changes *http.Transport
 	slots          chan struct{}
-	// lost counts the requests that may have changed something, and got no answer.
-	lost atomic.Int64
+	// Of the requests that may change something, pending counts those under way, and lost those that got no answer.
+	pending, lost atomic.Int64
 
 	mu     sync.Mutex
 	opened []confine.Endpoint
@@ -103,6 +103,8 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request) {
 	transport := p.reads
 	if mayChange(r) {
 		transport = p.changes
+		p.pending.Add(1)
+		defer p.pending.Add(-1)
 	}
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})

@@ -33,7 +33,8 @@ func TestAClickWhoseConnectionDropsIsSentOnce(t *testing.T) {
 	plain := newSite(t)
 	sites := []*httptest.Server{plain.Server, secureSite(t, plain.Config.Handler, false), secureSite(t, plain.Config.Handler, true)}
 	plain.page("/", `<form method=post action=/pay><button>Form</button></form><a href=/pay>Link</a>
-		<button onclick="fetch('/pay', {method: 'PUT', headers: {'Idempotency-Key': 1}})">Script</button>`)
+		<button onclick="fetch('/pay', {method: 'PUT', headers: {'Idempotency-Key': 1}})">Script</button><button onclick="fetch('/slow', {method: 'PUT'})">Slow</button>`)
+	plain.HandleFunc("/slow", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	var paid atomic.Int32
 	plain.HandleFunc("/pay", func(_ http.ResponseWriter, r *http.Request) {
 		paid.Add(1)
@@ -54,6 +55,7 @@ func TestAClickWhoseConnectionDropsIsSentOnce(t *testing.T) {
 			}
 		}
 	}
+	u.do("click", `{"element":"Slow"}`, "still under way")
 	u.fails("open", address(misnamed), "certificate is valid for")
 }
 

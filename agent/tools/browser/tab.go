@@ -161,6 +161,9 @@ func (b *browser) settle(ctx context.Context) error {
 			return true
 		case t.loading || waited < quiet:
 			return false
+		case b.acting && waited > requestPatience && b.proxy.pending.Load() > 0:
+			b.noteLocked("The page has sent a change that is still under way; read it again for the result, and do not repeat the action.")
+			return true
 		default:
 			return len(t.requests) == 0 && time.Since(t.stirred) > quiet || waited > requestPatience
 		}
