@@ -101,14 +101,14 @@ func (r *Request) named(ctx context.Context, word string, inputs []string, other
 
 // attached is the plan that came with the message.
 func (r *Request) attached() (library.Found, error) {
-	switch file := r.Files[0]; {
-	case len(r.Files) > 1:
+	if len(r.Files) > 1 {
 		return library.Found{}, mistake("Attach one plan at a time.", nil)
-	case file.Err != nil:
-		return library.Found{}, mistake("The file could not be read:", file.Err)
-	default:
-		return library.Found{Source: file.Data}, nil
 	}
+	source, err := r.Files[0].Read()
+	if err != nil {
+		return library.Found{}, mistake("The file could not be read:", err)
+	}
+	return library.Found{Source: source}, nil
 }
 
 // HasPlan reports whether the message came with one file, which is meant as a plan.
@@ -116,7 +116,8 @@ func (r *Request) HasPlan() bool {
 	if len(r.Files) != 1 {
 		return false
 	}
-	root, err := document.Parse(r.Files[0].Data)
+	file, _ := r.attached() // one that cannot be read is no plan
+	root, err := document.Parse(file.Source)
 	return err == nil && root.Get("name") != nil && root.Get("steps") != nil
 }
 

@@ -103,7 +103,8 @@ func (r *Request) Run(ctx context.Context, source []byte, name string, inputs ma
 
 // OfferAttached offers the plan that is all a message holds.
 func (r *Request) OfferAttached() Effect {
-	effect, _ := r.answered(r.offer(order{Found: library.Found{Source: r.Files[0].Data}})) // its only errors are mistakes
+	file, _ := r.attached()                              // HasPlan has read it
+	effect, _ := r.answered(r.offer(order{Found: file})) // its only errors are mistakes
 	return effect
 }
 

@@ -36,11 +36,10 @@ type Request struct {
 	command command // the one in hand
 }
 
-// File is an attachment, downloaded.
+// File is an attachment.
 type File struct {
 	Name string
-	Data []byte
-	Err  error // why there is no data
+	Read func() ([]byte, error) // may download it again
 }
 
 // AskAgain answers a message that could not be read.

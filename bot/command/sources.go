@@ -62,9 +62,10 @@ func (r *Request) knowledge(ctx context.Context, text string) (Effect, error) {
 	}
 	var lines []string
 	for _, file := range r.Files {
-		passages, err := 0, file.Err
+		passages := 0
+		data, err := file.Read()
 		if err == nil {
-			passages, err = r.Knowledge.Add(ctx, r.Event.Channel, file.Name, file.Data)
+			passages, err = r.Knowledge.Add(ctx, r.Event.Channel, file.Name, data)
 		}
 		if lines = append(lines, fmt.Sprintf("Added %s to the channel's knowledge: %d passages.", view.Span(file.Name), passages)); err != nil {
 			lines[len(lines)-1] = view.Span(file.Name) + " was not added: " + view.Span(err.Error())

@@ -22,9 +22,11 @@ import (
 
 const (
 	toolsListed = 60
-	maxPatterns = 2000 // of one mode
+	maxPatterns = 2000 // of one mode's tools, or of the skills
 	maxPicked   = 100  // options of one field
 )
+
+var errPatterns = fmt.Errorf("a selection may have %d patterns; use wider ones, after reset", maxPatterns)
 
 // pickable leaves out the tools that only steer a conversation.
 func pickable(s gate.Standing) tool.Catalog {
@@ -65,7 +67,9 @@ func (r *Request) tools(_ context.Context, text string) (Effect, error) {
 
 // withPattern adds an entry, which must match one of the names.
 func withPattern[Name ~string](p record.Patterns, entry string, names []Name) (record.Patterns, error) {
-	if len(entry) < 2 || entry[0] != '+' && entry[0] != '-' {
+	if len(p) >= maxPatterns {
+		return nil, errPatterns
+	} else if len(entry) < 2 || entry[0] != '+' && entry[0] != '-' {
 		return nil, fmt.Errorf("%.80q does not start with + or -%s", entry, suggest.Hint(entry, []string{"reset"}))
 	}
 	for _, pattern := range []string{entry[1:], string(spelt(entry[1:], names)), strings.ToLower(entry[1:])} {
@@ -91,7 +95,7 @@ func (r *Request) choose(chosen record.Selection) (Effect, error) {
 	standing.Selection = chosen
 	for _, mode := range record.Modes() {
 		if len(chosen[mode]) > maxPatterns {
-			return nil, mistake(fmt.Sprintf("A mode may have %d patterns. Use wider ones, after `reset`.", maxPatterns), nil)
+			return nil, mistake("Nothing has changed:", errPatterns)
 		}
 		offered := r.Gate.Offered(standing, mode).Where(func(t *tool.Tool) bool { return t.Modes == nil })
 		counts = append(counts, fmt.Sprintf("%d in `%s`", len(offered), mode))

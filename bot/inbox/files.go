@@ -24,24 +24,47 @@ import (
 )
 
 const (
-	maxFiles  = 10      // of one message
-	maxInline = 8 << 10 // bytes of a file that a model is shown without asking
-	maxImage  = 5 << 20 // which every provider takes
-	fileTries = 3       // so that a file which never arrives does not block its thread
+	maxFiles  = 10           // of one message
+	maxInline = 8 << 10      // bytes of a file that a model is shown without asking
+	maxImage  = 5 << 20      // which every provider takes
+	maxHeld   = chat.MaxFile // bytes of a message's files that stay in memory for its command
+	fileTries = 3            // so that a file which never arrives does not block its thread
 )
 
-// download fetches the files of a request.
-func (r Router) download(ctx context.Context, e chat.Event) (files []command.File) {
+// intake is what a message's files come to.
+type intake struct {
+	files  []command.File
+	about  string // what a model is told of them
+	images []string
+}
+
+// takeFiles stores a message's files where the conversation's tools can read them. It goes one
+// at a time and holds few of them, since ten at the largest size would not fit in memory.
+func (r Router) takeFiles(ctx context.Context, e chat.Event) (in intake) {
+	held := 0
 	for i, attachment := range e.Files {
-		file := command.File{Name: r.Commands.Gate.Scrubber.Text(attachment.Name)}
-		if i < maxFiles {
-			file.Data, file.Err = r.fetch(ctx, attachment)
-		} else {
-			file.Err = fmt.Errorf("Only %d files of a message are read.", maxFiles)
+		file := command.File{Name: r.Commands.Gate.Scrubber.Text(attachment.Name), Read: func() ([]byte, error) {
+			if i >= maxFiles {
+				return nil, fmt.Errorf("Only %d files of a message are read.", maxFiles)
+			}
+			return r.fetch(ctx, attachment)
+		}}
+		data, unread := file.Read()
+		if held+len(data) <= maxHeld {
+			held, file.Read = held+len(data), func() ([]byte, error) { return data, unread }
 		}
-		files = append(files, file)
+		about, image, err := "", artifact.Ref(""), unread
+		if err == nil {
+			about, image, err = r.keep(file.Name, data)
+		}
+		if err != nil {
+			about = fmt.Sprintf("File %q could not be read: %v", file.Name, err)
+		}
+		if in.files, in.about = append(in.files, file), in.about+"\n\n"+about; image != "" {
+			in.images = append(in.images, string(image))
+		}
 	}
-	return files
+	return in
 }
 
 func (r Router) fetch(ctx context.Context, attachment chat.Attachment) (data []byte, err error) {
@@ -54,50 +77,33 @@ func (r Router) fetch(ctx context.Context, attachment chat.Attachment) (data []b
 	}
 }
 
-// keep stores files where the conversation's tools can read them. It returns what a model is told of them, and their images.
-func (r Router) keep(files []command.File) (text string, images []string) {
-	for _, file := range files {
-		about, image, err := "", artifact.Ref(""), file.Err
-		if err == nil {
-			about, image, err = r.keepOne(file)
-		}
-		if err != nil {
-			about = fmt.Sprintf("File %q could not be read: %v", file.Name, err)
-		}
-		if text += "\n\n" + about; image != "" {
-			images = append(images, string(image))
-		}
-	}
-	return text, images
-}
-
-func (r Router) keepOne(file command.File) (about string, image artifact.Ref, err error) {
-	kind := http.DetectContentType(file.Data)
+func (r Router) keep(name string, data []byte) (about string, image artifact.Ref, err error) {
+	kind := http.DetectContentType(data)
 	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		if len(file.Data) > maxImage {
+		if len(data) > maxImage {
 			return "", "", fmt.Errorf("an image may have %d MiB", maxImage>>20)
 		}
 		image, err = r.Commands.Gate.Artifacts.Of(r.Lease.Conversation().Channel).Put(artifact.File, func(w io.Writer) error {
-			_, err := w.Write(file.Data)
+			_, err := w.Write(data)
 			return err
 		})
-		return fmt.Sprintf("Image %q.", file.Name), image, err
+		return fmt.Sprintf("Image %q.", name), image, err
 	}
 	if kind == "application/zip" {
-		path, err := r.save(file.Name, file.Data)
+		path, err := r.save(name, data)
 		return fmt.Sprintf("File %s is not text. If it is a spreadsheet, table_read reads it.", path), "", err
 	}
-	text := string(file.Data)
+	text := string(data)
 	// The sniffed kind is no guide to text: it takes a table whose first column is BMI for a bitmap.
 	if kind == "application/pdf" || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		if text, err = extract.Text(file.Name, file.Data); err != nil {
+		if text, err = extract.Text(name, data); err != nil {
 			return "", "", err
 		}
 		if text = r.Commands.Gate.Scrubber.Text(text); kind == "application/pdf" {
-			file.Name += ".txt"
+			name += ".txt"
 		}
 	}
-	path, err := r.save(file.Name, []byte(text))
+	path, err := r.save(name, []byte(text))
 	if len(text) > maxInline {
 		return fmt.Sprintf("File %s has %d bytes, for read_file, grep or table_read. It starts:\n%.*s", path, len(text), maxInline/4, text), "", err
 	}

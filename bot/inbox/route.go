@@ -150,9 +150,8 @@ func (r Router) prepare(ctx context.Context, it item) (*command.Request, []comma
 	if request.Standing.Role < record.Member {
 		return request, effects, nil
 	}
-	request.Files = r.download(ctx, e)
-	about, images := r.keep(request.Files)
-	request.Event.Attached, request.Images = e.Attached+about, images
+	in := r.takeFiles(ctx, e)
+	request.Files, request.Event.Attached, request.Images = in.files, e.Attached+in.about, in.images
 	for _, s := range c.Speakers {
 		if s.Bot && s.User.Platform() == c.Channel.Platform() {
 			request.Bots = append(request.Bots, s.User)
@@ -211,8 +210,8 @@ func (r Router) context(ctx context.Context, e chat.Event) command.Effect {
 			e.Files, m.Text = nil, m.Text+"\n(files from someone who is not a member, which were not read)"
 		}
 	}
-	about, images := r.keep(r.download(ctx, e))
-	m.Text, m.Images = strings.TrimSpace(m.Text+about), images
+	in := r.takeFiles(ctx, e)
+	m.Text, m.Images = strings.TrimSpace(m.Text+in.about), in.images
 	if e.Unreadable {
 		m.Text = "(a message that could not be decrypted)"
 	}

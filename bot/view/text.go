@@ -11,11 +11,14 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-const summaryLength = 150
+const (
+	summaryLength = 150
+	spanLength    = 200
+)
 
 // Span makes a Markdown code span that text cannot break out of.
 func Span[S ~string](text S) string {
-	return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(strings.ReplaceAll(string(text), "`", "'")), " "))
+	return "`" + oneLine(strings.ReplaceAll(string(text), "`", "'"), spanLength) + "`"
 }
 
 func plain(text string) chat.Text { return styled(0, text) }
