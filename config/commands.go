@@ -20,9 +20,8 @@ type Command struct {
 
 // commands reads the sets in use and then the declared commands, each of which replaces a set's command of the same name.
 func (r *reader) commands(declared, use document.Cursor) []Command {
-	list := r.sets(use)
+	list := slices.DeleteFunc(r.sets(use), func(c Command) bool { return declared.Key(string(c.Name)).Node != nil })
 	for name, c := range declared.Fields {
-		list = slices.DeleteFunc(list, func(other Command) bool { return string(other.Name) == name })
 		list = append(list, r.declaredCommand(name, c))
 	}
 	return list

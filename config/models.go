@@ -36,9 +36,11 @@ func (r *reader) models(c document.Cursor, config *Config) {
 	object(budgets, "budgets.")
 	config.Budgets = turn.Budgets{Turn: budget(budgets.Key("turn")), Person: budget(budgets.Key("person")), Channel: budget(budgets.Key("channel"))}
 	costed := config.Budgets.Turn.Cost+config.Budgets.Person.Cost+config.Budgets.Channel.Cost > 0
-	for name, m := range all {
+	names := slices.Sorted(maps.Keys(all))
+	for _, name := range names {
+		m := all[name]
 		if _, known := all[m.Fallback]; m.Fallback != "" && !known {
-			places[name].Key("fallback").Fail("must be one of: %s", document.Join(slices.Sorted(maps.Keys(all))))
+			places[name].Key("fallback").Fail("must be one of: %s", document.Join(names))
 		}
 		if costed && m.Name != "" && !places[name].Key("price").Given() {
 			places[name].Key("price").Fail("is needed for a budget's cost; give that of a million tokens, as in {input: 1.25, output: 10}, or {} if it is free")
