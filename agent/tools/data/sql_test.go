@@ -181,6 +181,17 @@ func TestAPartNeverPassesForTheWhole(t *testing.T) {
 	})
 }
 
+func TestALargeRowIsNamed(t *testing.T) {
+	eachDatabase(t, func(_ *testing.T, r *rig, dialect string) {
+		half := "repeat('x', 9000000)"
+		if dialect == "sqlite" {
+			half = "printf('%.*c', 9000000, 'x')"
+			r.refuses("sql_query", sql("SELECT zeroblob(20000000)"), "larger than the limit of 16 MiB")
+		}
+		r.refuses("sql_query", sql("SELECT "+half+" AS a, "+half+" AS b"), "larger than the limit of 16 MiB")
+	})
+}
+
 func TestTimeouts(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, r *rig, dialect string) {
 		r.Timeout = 500 * time.Millisecond

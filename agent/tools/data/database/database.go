@@ -46,6 +46,7 @@ var (
 	errNotQuery = errors.New("sql_query runs only a statement that reads and returns rows; use sql_execute for a change")
 	errSeveral  = errors.New("the query holds more than one statement; send each in a call of its own")
 
+	errLargeRow = fmt.Errorf("a row or a value is larger than the limit of %d MiB; leave out or shorten its largest column", table.MaxRowBytes>>20)
 	// blank matches SQL that holds no statement.
 	blank = lazy.Regexp(`^(?:[\s;]|--[^\n]*(?:\n|$)|/\*(?:[^*]|\*+[^*/])*\*+/)*$`)
 )

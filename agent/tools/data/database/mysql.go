@@ -138,8 +138,12 @@ func (c *mysqlSession) run(ctx context.Context, keep Keep) (int64, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		size := 0
 		for i, value := range values {
 			row[i] = mysqlCell(value, types[i])
+			if size += len(row[i].Text); size > table.MaxRowBytes {
+				return nil, errLargeRow
+			}
 		}
 		affected++
 		return row, nil

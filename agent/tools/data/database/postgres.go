@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/tidwall/gjson"
 
@@ -144,6 +145,9 @@ func postgresCell(value []byte, oid uint32) table.Cell {
 
 // advise adds what the server said besides its message.
 func advise(err error) error {
+	if _, large := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); large {
+		return errLargeRow
+	}
 	server, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !ok:

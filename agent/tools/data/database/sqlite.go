@@ -133,11 +133,17 @@ func (c *sqliteSession) run(_ context.Context, keep Keep) (int64, error) {
 	}
 	row := make([]table.Cell, len(columns))
 	err := keep(columns, func() ([]table.Cell, error) {
-		if more, err := c.stmt.Step(); !more {
+		if more, err := c.stmt.Step(); sqlite.ErrCode(err) == sqlite.ResultTooBig {
+			return nil, errLargeRow
+		} else if !more {
 			return nil, err
 		}
+		size := 0
 		for i := range row {
 			row[i] = c.cell(i)
+			if size += len(row[i].Text); size > table.MaxRowBytes {
+				return nil, errLargeRow
+			}
 		}
 		return row, nil
 	})
