@@ -95,6 +95,9 @@ func (r *reader) input(name string, c document.Cursor) Input {
 		}
 	}
 	in.readEnum(enum)
+	if r.stored { // it must open, whatever the budget was when it was made
+		r.patterns = expression.Patterns{}
+	}
 	in.readPattern(c.Key("pattern"), &r.patterns)
 	if fallback.Given() {
 		var err error
