@@ -108,7 +108,6 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request) {
 	}
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})
-	w.Header()["Content-Type"] = nil // so that none is guessed
 	relay := httputil.ReverseProxy{
 		Rewrite:   func(request *httputil.ProxyRequest) { request.Out.URL = &target },
 		Transport: transport, FlushInterval: -1, ErrorLog: unlogged(),
@@ -126,8 +125,20 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request) {
 			fail(w)
 		},
 	}
-	relay.ServeHTTP(w, r.WithContext(ctx))
+	relay.ServeHTTP(eager{w}, r.WithContext(ctx))
 }
+
+// eager sends an answer's headers at once, since Chromium would send the request
+// again if the body broke off before they had left.
+type eager struct{ http.ResponseWriter }
+
+func (e eager) WriteHeader(status int) {
+	if e.ResponseWriter.WriteHeader(status); status >= http.StatusOK {
+		_ = http.NewResponseController(e.ResponseWriter).Flush() // fails if Chromium has gone
+	}
+}
+
+func (e eager) Unwrap() http.ResponseWriter { return e.ResponseWriter }
 
 // mayChange includes every navigation, which Chromium marks with this header, since some links act.
 func mayChange(r *http.Request) bool {

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -90,4 +91,20 @@ func TestAPageWorksThroughTheProxy(t *testing.T) {
 		})()`)
 		u.do("read", `{}`, "Home echoed first /echo/a%2Fb?z=1;y=% 3000000 seen=yes")
 	}
+}
+
+// Chromium would take a connection that ends before any header for one that had gone stale, and send again.
+func TestAnAnswerThatBreaksOffIsNotAskedForAgain(t *testing.T) {
+	s := newSite(t)
+	s.page("/", "Home")
+	s.HandleFunc("/pay", func(w http.ResponseWriter, _ *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nbroken\r\n")
+			conn.Close()
+		}
+	})
+	u := newUser(t, s.URL)
+	u.do("open", address(s.URL))
+	u.script(`(async () => { for (let i = 0; i < 10; i++) { await (await fetch("/")).text(); await fetch("/pay", {method: "POST"}).catch(() => {}) } })()`)
+	s.posted(t, slices.Repeat([]string{"/pay?"}, 10)...)
 }
