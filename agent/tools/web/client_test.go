@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -191,4 +192,10 @@ func FuzzAssessAgreesWithTheRequest(f *testing.F) {
 			t.Errorf("%+v was assessed as %+v", r, a)
 		}
 	})
+}
+
+func TestFormattingThatIsLeftOpenIsNotCopied(t *testing.T) {
+	if got := readable(`<p><a href="/x">one<p>two`, &url.URL{Scheme: "https", Host: "a.test"}); got != "[one](https://a.test/x)\n\ntwo" {
+		t.Errorf("got %q", got)
+	}
 }

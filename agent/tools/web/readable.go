@@ -9,11 +9,13 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/reprise/reprise/internal/htmltree"
 )
 
-// readable leaves a page as it is if it cannot be parsed, as when it is nested too deeply.
+// readable leaves a page as it is if it cannot be parsed, as when it is nested too deeply or has too many tags.
 func readable(source string, base *url.URL) string {
-	root, err := Parse(source)
+	root, err := htmltree.Parse(source)
 	if err != nil {
 		return source
 	}
