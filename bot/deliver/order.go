@@ -22,6 +22,9 @@ func (o *Outbox) next(channel chat.ChannelID, now time.Time) (*parcel, time.Dura
 		}
 		if wait <= 0 {
 			c.claim = send{from: o, channel: channel, edit: c.posted(), urgent: c.card.Urgent, since: c.since, ahead: c.hurried}
+			if !c.card.Urgent {
+				c.claim.since = c.card.Created
+			}
 			wait = o.pacer.take(c.claim, now)
 		}
 		if wait == 0 {

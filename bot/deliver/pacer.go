@@ -8,6 +8,9 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 )
 
+// crowd is the most times [chat.Limits.Quiet] that new progress waits because others are at work.
+const crowd = 5
+
 // pacer shares a platform's rates among all conversations.
 type pacer struct {
 	limits chat.Limits
@@ -35,7 +38,7 @@ type send struct {
 	channel chat.ChannelID
 	edit    bool
 	urgent  bool
-	since   time.Time // when it became urgent
+	since   time.Time // when it became urgent; for progress, when its card was made
 	ahead   bool      // it is not urgent, and would go before a message that is
 }
 
@@ -62,6 +65,9 @@ func (p *pacer) take(s send, now time.Time) time.Duration {
 	b.share(p.sharers, now)
 	p.edits.share(p.sharers, now)
 	wait := b.wait(s, now)
+	if !s.urgent && !s.edit && !s.ahead && b.busy > 1 { // where others are at work, an answer is likelier to need the token
+		wait = max(wait, s.since.Add(time.Duration(min(b.busy, crowd))*p.limits.Quiet).Sub(now))
+	}
 	editedLater := !s.urgent && b != p.edits // as a new message that shows progress is
 	if editedLater {
 		wait = max(wait, p.edits.wait(s, now))

@@ -46,6 +46,18 @@ func TestProgressLeavesMoreWhenMoreAreAtWork(t *testing.T) {
 	}
 }
 
+func TestNewProgressWaitsLongerInACrowd(t *testing.T) {
+	for busy, want := range map[int]time.Duration{1: 0, 2: 2 * time.Second, 100: crowd * time.Second} {
+		p, now := newPacer(limits), time.Now()
+		for range busy {
+			p.attend(nil, channel)
+		}
+		if got := p.take(send{channel: channel, since: now}, now); got != want {
+			t.Errorf("with %d at work it waits %s, want %s", busy, got, want)
+		}
+	}
+}
+
 func TestAnswersTakeTurnsOnceRefused(t *testing.T) {
 	p, now := newPacer(limits), time.Now()
 	refuse := func(s send, met chat.Limit) {
