@@ -1,4 +1,4 @@
-.PHONY: build install release test-installed run test race lint soak
+.PHONY: build install release test-installed run test race lint bench soak
 
 # goolm is Matrix encryption in pure Go. Builds and tests take the same flags, so that they share a cache.
 export GOFLAGS += -tags=goolm -trimpath
@@ -31,6 +31,11 @@ lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
 	golangci-lint run
+
+# BENCH=Features/chart chooses some.
+BENCH = .
+bench:
+	go test -p 1 -timeout 60m -run '^$$' -bench '$(BENCH)' -benchtime 1x ./internal/e2e ./bot
 
 # Needs REPRISE_TEST_POSTGRES. SOAK='-soak.restart="pg_ctl restart …" -soak.seed=2' passes more.
 soak:

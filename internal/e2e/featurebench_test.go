@@ -18,6 +18,7 @@ import (
 // BenchmarkFeatures times each feature through each interface that has it, at a usual size and at ten times that.
 // A sample runs from a person's last act to the moment that they see the result.
 func BenchmarkFeatures(b *testing.B) {
+	const samples = 5
 	fmt.Println("seed:", *benchSeed)
 	for _, f := range []struct {
 		name  string
@@ -48,7 +49,7 @@ func BenchmarkFeatures(b *testing.B) {
 					sample := f.prepare(t)
 					sample() // cold
 					t.walls, t.cpus = nil, nil
-					for b.Loop() {
+					for range samples {
 						sample()
 					}
 					t.report()
@@ -99,6 +100,7 @@ func approval(t *trial) func() {
 		args := fmt.Sprintf(`{"path":%q,"content":%q}`, name, lines(t.size, func(int) string { return t.prose(8) }))
 		t.model.Queue(modeltest.Reply{Calls: []modeltest.Call{{Name: "write_file", Args: args}}}, modeltest.Reply{Text: answer})
 		asked := strings.Count(t.screen(), "Code ")
+		t.say("alice", "!new", true) // or the thread would come to be compacted
 		t.say("alice", "!execute write it", true)
 		t.see("Code ", asked+1)
 		t.time(func() {
