@@ -53,7 +53,7 @@ func TestCodeAsPeopleTypeIt(t *testing.T) {
 }
 
 func TestMistyped(t *testing.T) {
-	for text, want := range map[string]bool{"!aprove 2ABCDE": true, "!Stpo.": true, "!deploy web": false, "!ping": false, "aprove": false} {
+	for text, want := range map[string]bool{"!aprove 2ABCDE": true, "!Sttop.": true, "!deploy web": false, "!ping": false, "aprove": false} {
 		if _, got := Mistyped(text); got != want {
 			t.Errorf("Mistyped(%q) = %t", text, got)
 		}

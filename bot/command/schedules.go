@@ -22,10 +22,7 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 	if verb == "" || verb == "list" {
 		return r.listSchedules(ctx)
 	}
-	if next, after := cutChoice(rest); verb == "run" && next == "now" {
-		rest = after
-	}
-	typed, rest := cutCode(rest)
+	typed, rest := cutCode(withoutNow(rest))
 	s, err := r.Rows.ScheduleByCode(ctx, r.Event.Channel, typed)
 	switch {
 	case !slices.Contains(scheduleVerbs, verb):
@@ -34,7 +31,7 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 		return nil, mistake("Give the code of one of this channel's schedules. `!schedules` lists them.", nil)
 	case err != nil:
 		return nil, err
-	case verb != "update" && bare(rest) != "" && choice[string](rest) != "now": // "until Monday", or a second code, would be lost
+	case verb != "update" && bare(withoutNow(rest)) != "": // "until Monday", or a second code, would be lost
 		return nil, r.misused(rest)
 	case verb == "update":
 		return r.updateSchedule(ctx, s, true, rest)
@@ -48,6 +45,14 @@ func (r *Request) schedules(ctx context.Context, text string) (Effect, error) {
 		}
 	}
 	return r.actOn(s, verb), nil
+}
+
+// withoutNow drops the "now" of "run now CODE" and "pause CODE now".
+func withoutNow(text string) string {
+	if word, rest := cutChoice(text); word == "now" {
+		return rest
+	}
+	return text
 }
 
 // actOn carries out a verb that the author may use.

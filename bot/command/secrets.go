@@ -91,7 +91,7 @@ func (r *Request) askForSecret(label, text string, existing []vault.Secret) (Eff
 	}
 	var destinations []string
 	listing := false
-	for _, word := range strings.Fields(strings.NewReplacer("for=", "for ", ",", " ").Replace(text)) {
+	for word := range strings.FieldsSeq(strings.NewReplacer("for=", "for ", ",", " ").Replace(text)) {
 		switch own := cmp.Or(optionOf(word), choice[string](word)); {
 		case own == "for":
 			listing = true

@@ -67,6 +67,11 @@ func (r Router) route(ctx context.Context, body json.RawMessage) ([]command.Effe
 	case it.Event == nil:
 		return []command.Effect{it.Do, task.Expire}, nil
 	}
+	return r.routeEvent(ctx, it)
+}
+
+// routeEvent handles what a person or another bot has done.
+func (r Router) routeEvent(ctx context.Context, it item) ([]command.Effect, error) {
 	e, c := *it.Event, r.Lease.Conversation()
 	addressed := called(e) || !e.Bot && alone(c, e.Author)
 	invocation, invoked := invocationOf(e, addressed)

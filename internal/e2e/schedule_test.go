@@ -271,3 +271,29 @@ func TestScheduleOnChangeSaysWhenItHasRecovered(t *testing.T) {
 		m.Until(step.text, func() bool { return strings.Count(m.screen(), step.text) == 1+i/2 })
 	}
 }
+
+func TestUpdateKeepsWhatItDoesNotName(t *testing.T) {
+	m, _ := newHookTeam(t)
+	has := func(card slacktest.Message, parts ...string) {
+		t.Helper()
+		for _, part := range parts {
+			if !strings.Contains(card.Text, part) {
+				t.Errorf("%q is not in:\n%s", part, card)
+			}
+		}
+	}
+	const brief = "Run journalctl --no-pager, and look for “disk full”."
+	_, code := m.sign("!trigger Prod Investigate " + brief + " —match=Disk")
+	card, _ := m.sign("!schedules update " + code + " --cooldown 1h")
+	has(card, brief, "match Disk", "once in 1h")
+
+	_, code = m.sign("!schedule hello.yaml every day at 9 Asia/Tokyo --overlap=queue")
+	if err := os.WriteFile(filepath.Join(m.dir, "hello.yaml"), []byte(strings.Replace(helloPlan, "look", "peek", 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	m.answer("!save hello.yaml")
+	card, _ = m.sign("!schedules update " + code + " 30 7 * * *")
+	has(card, "hello v1", "07:30 (Asia/Tokyo)", "A run waits")
+	card, _ = m.sign("!schedules update " + code)
+	has(card, "hello v2", "07:30 (Asia/Tokyo)")
+}
