@@ -63,7 +63,7 @@ func outputs(tools tool.Catalog) string {
 			fmt.Fprintf(&b, ": %s;", strings.Join(t.Outputs, " "))
 		}
 	}
-	return b.String() + " other tools: text, and json if their results have it."
+	return b.String() + " other tools: text, and json if their results have it. toCSV(step.table, step.columns) is a file's content."
 }
 
 // Skills lists those that a model may load.
