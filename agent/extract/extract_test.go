@@ -58,7 +58,6 @@ func TestRefusals(t *testing.T) {
 		"image.txt": {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "is not Markdown, text, HTML or PDF"},
 		"huge.txt":  {strings.Repeat("a", MaxBytes+1), "larger than 32 MiB"},
 		"deep.html": {strings.Repeat("<div>", 10_000), "nested too deeply"},
-		"tags.html": {strings.Repeat("<p>", maxTags+1), "HTML tags"},
 		"blank.pdf": {string(pdf("0 0 9 9 re f")), "no text"},
 		"cut.pdf":   {"%PDF-1.7\n1 0 obj <<", "damaged"},
 		"loop.pdf":  {strings.Replace(string(pdf("")), "Kids[3", "Kids[2", 1), "damaged"},

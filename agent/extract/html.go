@@ -1,31 +1,24 @@
 package extract
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/reprise/reprise/agent/tools/web"
+	"github.com/reprise/reprise/internal/htmltree"
 )
-
-// maxTags counts opening and closing tags. Each takes up to 400 bytes with its text.
-const maxTags = 500_000
 
 func fromHTML(source string) (string, error) {
 	if len(source) > maxHTML {
 		return "", tooLarge(maxHTML)
 	}
-	if strings.Count(source, "<") > maxTags {
-		return "", fmt.Errorf("has more than %d HTML tags; split it, or save it as text", maxTags)
-	}
-	root, err := web.Parse(source)
+	root, err := htmltree.Parse(source)
 	if err != nil {
-		return "", errors.New("is HTML that is nested too deeply; save it as text")
+		return "", fmt.Errorf("%w; split it, or save it as text", err)
 	}
 	for _, n := range slices.Collect(root.Descendants()) {
 		switch {
