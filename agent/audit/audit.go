@@ -19,12 +19,14 @@ type Log struct {
 	store *storage.Store
 	dir   folder
 	log   *slog.Logger
-	last  atomic.Pointer[Head] // the latest that this process has checked or signed
+	last  atomic.Pointer[Head]   // the latest that this process has checked or signed
+	key   atomic.Pointer[signer] // the latest that it has read
 }
 
 // New returns the log whose key and head are kept in dir. It does no I/O.
 func New(store *storage.Store, dir string, log *slog.Logger) *Log {
 	l := &Log{store: store, dir: folder(dir), log: log}
 	l.last.Store(&Head{})
+	l.key.Store(&signer{})
 	return l
 }

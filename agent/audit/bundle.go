@@ -88,7 +88,7 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, f Filter) error {
 
 // writeBundle writes the wanted entries of spans that are in order. After an error, what it has written has no signature.
 func (l *Log) writeBundle(ctx context.Context, w io.Writer, head Head, h header, wanted func(record.Entry) bool, spans ...storage.AuditSpan) error {
-	key, err := l.dir.signer(keyFile)
+	key, err := l.dir.signer(keyFile, signer{})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -51,7 +52,10 @@ func (f folder) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // write replaces a file, whole and durably. The caller holds the lock.
-func (f folder) write(name, text string) error {
+func (f folder) write(name, text string) error { return cmp.Or(f.replace(name, text), f.sync()) }
+
+// replace is write, but a power cut may bring the old file back.
+func (f folder) replace(name, text string) error {
 	const draft = "audit.tmp"
 	file, err := os.OpenFile(f.path(draft), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -61,13 +65,10 @@ func (f folder) write(name, text string) error {
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return f.rename(draft, name)
+	return os.Rename(f.path(draft), f.path(name))
 }
 
-func (f folder) rename(from, to string) error {
-	if err := os.Rename(f.path(from), f.path(to)); err != nil {
-		return err
-	}
+func (f folder) sync() error {
 	dir, err := os.Open(string(f))
 	if err != nil {
 		return err
@@ -75,10 +76,14 @@ func (f folder) rename(from, to string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-func (f folder) signer(name string) (signer, error) {
+// signer reads a key. If the file still holds the known one, that saves parsing it.
+func (f folder) signer(name string, known signer) (signer, error) {
 	text, err := os.ReadFile(f.path(name))
 	if err != nil {
 		return signer{}, fmt.Errorf("the audit log's signing key is lost (%w); %s", err, restoreFile)
+	}
+	if known.private != nil && known.source == string(text) {
+		return known, nil
 	}
 	s, err := parseSigner(string(text))
 	if err != nil {
@@ -87,10 +92,14 @@ func (f folder) signer(name string) (signer, error) {
 	return s, nil
 }
 
-func (f folder) head(key Key) (Head, error) {
+// head reads the head. If the file still holds the known one, that saves checking its signature.
+func (f folder) head(key Key, known Head) (Head, error) {
 	text, err := os.ReadFile(f.path(headFile))
 	if err != nil {
 		return Head{}, fmt.Errorf("the audit log's signed head is lost (%w); %s", err, restoreFile)
+	}
+	if known.key == key.text && known.note == string(text) {
+		return known, nil
 	}
 	head, err := key.openHead(string(text))
 	if err != nil {
@@ -111,7 +120,7 @@ func (f folder) begin() error {
 			return err
 		}
 	}
-	s, err := f.signer(newKeyFile)
+	s, err := f.signer(newKeyFile, signer{})
 	if err != nil {
 		return err
 	}
@@ -122,7 +131,7 @@ func (f folder) begin() error {
 	if err := f.write(headFile, head.note); err != nil {
 		return err
 	}
-	return f.rename(newKeyFile, keyFile)
+	return cmp.Or(os.Rename(f.path(newKeyFile), f.path(keyFile)), f.sync())
 }
 
 // unused reports whether no log has ever been signed here, as far as the folder and the database show.
@@ -143,7 +152,9 @@ func (l *Log) signer(ctx context.Context) (signer, error) {
 	if err != nil {
 		return signer{}, fmt.Errorf("begin the audit log: %w", err)
 	}
-	return l.dir.signer(keyFile)
+	s, err := l.dir.signer(keyFile, *l.key.Load())
+	l.key.Store(&s)
+	return s, err
 }
 
 // PublicKey returns the key that checks the log's heads and bundles.

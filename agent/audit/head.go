@@ -16,13 +16,14 @@ type Head struct {
 	Size int64
 	root tlog.Hash
 	note string
+	key  string // the public one that signed it
 }
 
 // String is the signed note.
 func (h Head) String() string { return h.note }
 
 func (s signer) signHead(t *tree) (h Head, err error) {
-	h = Head{Size: t.size, root: t.root()}
+	h = Head{Size: t.size, root: t.root(), key: s.text}
 	h.note, err = s.sign(fmt.Sprintf("%s\n%d\n%s\n", keyName, h.Size, h.root))
 	return h, err
 }
@@ -43,6 +44,7 @@ func (k Key) openHead(text string) (h Head, err error) {
 		return h, errors.New("it does not hold exactly one head, from " + keyName + " to the end of the line that starts with a dash")
 	}
 	m := found[0]
+	h.key = k.text
 	h.note = fmt.Sprintf("%s\n%s\n%s\n\n— %s %s\n", keyName, m[1], m[2], m[3], m[4])
 	if _, err := k.open(h.note); err != nil {
 		return Head{}, err

@@ -61,10 +61,11 @@ func (k Key) open(signed string) (string, error) {
 type signer struct {
 	Key
 	private note.Signer
+	source  string // the text of its file
 }
 
-func parseSigner(text string) (signer, error) {
-	text = strings.TrimSpace(text)
+func parseSigner(source string) (signer, error) {
+	text := strings.TrimSpace(source)
 	private, err := note.NewSigner(text)
 	if err != nil {
 		return signer{}, err
@@ -79,7 +80,7 @@ func parseSigner(text string) (signer, error) {
 		return signer{}, err
 	}
 	key, err := ParseKey(public)
-	return signer{key, private}, err
+	return signer{key, private, source}, err
 }
 
 func (s signer) sign(text string) (string, error) {

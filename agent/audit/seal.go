@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reprise/reprise/internal/pace"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -21,10 +22,8 @@ const (
 
 // Run seals until ctx ends. It logs each new failure and keeps trying; entries wait in the meantime.
 func (l *Log) Run(ctx context.Context) error {
-	tick := time.NewTicker(sealEvery)
-	defer tick.Stop()
 	var reported string
-	for {
+	for range pace.Every(ctx, sealEvery) {
 		switch err := l.sealIfDue(ctx); {
 		case err == nil:
 			reported = ""
@@ -32,12 +31,8 @@ func (l *Log) Run(ctx context.Context) error {
 			reported = err.Error()
 			l.log.Error("New audit entries are not being signed.", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick.C:
-		}
 	}
+	return nil
 }
 
 // sealIfDue costs an idle process one small query.
@@ -69,7 +64,7 @@ func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
 	if err != nil {
 		return Head{}, false, err
 	}
-	head, err := l.dir.head(key.Key)
+	head, err := l.dir.head(key.Key, *l.last.Load())
 	if err != nil {
 		return Head{}, false, err
 	}
@@ -87,7 +82,7 @@ func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
 	}
 	if t.size > head.Size {
 		if head, err = key.signHead(t); err == nil {
-			err = l.dir.write(headFile, head.note)
+			err = l.dir.replace(headFile, head.note) // an older head is what a crash before this leaves too
 		}
 		if err != nil {
 			return Head{}, false, fmt.Errorf("save the audit log's head: %w", err)

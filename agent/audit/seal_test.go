@@ -49,7 +49,7 @@ func TestRunSignsWithoutBeingAsked(t *testing.T) {
 	for tick := time.Tick(10 * time.Millisecond); r.last.Load().Size < 3; <-tick {
 		check(ctx.Err())
 	}
-	if head := must(r.dir.head(r.key())); head.Size != 3 {
+	if head := must(r.dir.head(r.key(), Head{})); head.Size != 3 {
 		t.Errorf("the file's head covers %d entries", head.Size)
 	}
 }
@@ -162,7 +162,7 @@ func TestACrashWhileMakingTheKeyHeals(t *testing.T) {
 	r := newRig(t, "")
 	key := must(r.PublicKey())
 	for _, headless := range []bool{false, true} {
-		check(r.dir.rename(keyFile, newKeyFile))
+		check(os.Rename(r.dir.path(keyFile), r.dir.path(newKeyFile)))
 		if headless {
 			check(os.Remove(r.dir.path(headFile)))
 		}

@@ -67,7 +67,7 @@ func (l *Log) trusted(ctx context.Context, trust Trust) (v Verdict, heads []Head
 			return v, heads, nil
 		}
 	}
-	head, err := l.dir.head(v.Key)
+	head, err := l.dir.head(v.Key, Head{})
 	return v, append(heads, head), err
 }
 
@@ -79,6 +79,6 @@ func (l *Log) ownKey(ctx context.Context) (Key, error) {
 	if unused {
 		return Key{}, fmt.Errorf("no audit log has been signed in %s; if you expected one, check REPRISE_DATA_DIR and REPRISE_DATABASE_URL", l.dir)
 	}
-	s, err := l.dir.signer(keyFile)
+	s, err := l.dir.signer(keyFile, signer{})
 	return s.Key, err
 }

@@ -26,12 +26,8 @@ const (
 
 // Text returns the text of a Markdown, plain text, HTML or PDF document, in UTF-8 with \n
 // for line ends. HTML keeps its headings as Markdown's, and each page of a PDF gets one.
-func Text(name string, data []byte) (string, error) {
-	return TextContext(context.Background(), name, data)
-}
-
-// TextContext is like [Text], and gives up on a PDF when ctx ends.
-func TextContext(ctx context.Context, name string, data []byte) (string, error) {
+// It gives up on a PDF when ctx ends.
+func Text(ctx context.Context, name string, data []byte) (string, error) {
 	text, err := read(ctx, name, data)
 	if err != nil {
 		return "", fmt.Errorf("%s %w", document.Quote(name), err)

@@ -47,7 +47,7 @@ func TestText(t *testing.T) {
 		{"japanese.html", "<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"},
 		{"scan.bin", string(pdf(shows(`[(caf\351)-400(menu)] TJ`), "", shows("(# two) Tj"))), "# Page 1\n\ncafé menu\n\n# Page 3\n\n    # two"},
 	} {
-		if got, err := Text(c.name, []byte(c.data)); got != c.want || err != nil {
+		if got, err := Text(t.Context(), c.name, []byte(c.data)); got != c.want || err != nil {
 			t.Errorf("%s gave %q, %v; want %q", c.name, got, err, c.want)
 		}
 	}
@@ -62,7 +62,7 @@ func TestRefusals(t *testing.T) {
 		"cut.pdf":   {"%PDF-1.7\n1 0 obj <<", "damaged"},
 		"loop.pdf":  {strings.Replace(string(pdf("")), "Kids[3", "Kids[2", 1), "damaged"},
 	} {
-		if _, err := Text(name, []byte(c.data)); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), name) {
+		if _, err := Text(t.Context(), name, []byte(c.data)); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s gave %v; want %q", name, err, c.want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestASlowPDFIsStoppedAndTheNextIsRead(t *testing.T) {
 	if _, err := fromPDF(t.Context(), pdf(strings.Repeat(shows("(a) Tj"), 300_000)), 50*time.Millisecond); !errors.Is(err, errSlow) {
 		t.Errorf("got %v", err)
 	}
-	if text, err := Text("next.pdf", pdf(shows("(fine) Tj"))); !strings.HasSuffix(text, "fine") {
+	if text, err := Text(t.Context(), "next.pdf", pdf(shows("(fine) Tj"))); !strings.HasSuffix(text, "fine") {
 		t.Errorf("got %q, %v", text, err)
 	}
 }
@@ -81,12 +81,12 @@ func TestAPDFIsGivenUpWhenItsContextEnds(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	slow := pdf(strings.Repeat(shows("(a) Tj"), 300_000))
-	if _, err := TextContext(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := Text(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("while reading, got %v", err)
 	}
 	turn <- struct{}{}
 	defer func() { <-turn }()
-	if _, err := TextContext(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := Text(ctx, "slow.pdf", slow); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("while waiting, got %v", err)
 	}
 }
@@ -97,7 +97,7 @@ func FuzzText(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text, _ := Text("f", data); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		if text, _ := Text(t.Context(), "f", data); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 			t.Errorf("%q cannot be stored", text)
 		}
 	})

@@ -206,7 +206,7 @@ func validName(name string) bool {
 }
 
 func (x *Index) passages(ctx context.Context, name string, data []byte) ([]storage.Passage, error) {
-	text, err := extract.TextContext(ctx, name, data)
+	text, err := extract.Text(ctx, name, data)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/reprise/reprise/internal/pace"
 )
 
 const (
@@ -25,10 +27,5 @@ func (b *Backoff) Next(failure error) time.Duration {
 
 // Wait pauses after a failure, unless ctx ends first.
 func (b *Backoff) Wait(ctx context.Context, failure error) error {
-	select {
-	case <-time.After(b.Next(failure)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return pace.Sleep(ctx, b.Next(failure))
 }

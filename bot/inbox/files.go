@@ -55,7 +55,7 @@ func (r Router) takeFiles(ctx context.Context, e chat.Event) (in intake) {
 		}
 		about, image, err := "", artifact.Ref(""), unread
 		if err == nil {
-			about, image, err = r.keep(file.Name, data)
+			about, image, err = r.keep(ctx, file.Name, data)
 		}
 		if err != nil {
 			about = fmt.Sprintf("File %q could not be read: %v", file.Name, err)
@@ -77,7 +77,7 @@ func (r Router) fetch(ctx context.Context, attachment chat.Attachment) (data []b
 	}
 }
 
-func (r Router) keep(name string, data []byte) (about string, image artifact.Ref, err error) {
+func (r Router) keep(ctx context.Context, name string, data []byte) (about string, image artifact.Ref, err error) {
 	kind := http.DetectContentType(data)
 	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		if len(data) > maxImage {
@@ -96,7 +96,7 @@ func (r Router) keep(name string, data []byte) (about string, image artifact.Ref
 	text := string(data)
 	// The sniffed kind is no guide to text: it takes a table whose first column is BMI for a bitmap.
 	if kind == "application/pdf" || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		if text, err = extract.Text(name, data); err != nil {
+		if text, err = extract.Text(ctx, name, data); err != nil {
 			return "", "", err
 		}
 		if text = r.Commands.Gate.Scrubber.Text(text); kind == "application/pdf" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/agent/artifact"
 	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/internal/pace"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -33,20 +34,16 @@ type Removed struct{ Messages, Outputs, Files int }
 
 // Run applies the policy now and then hourly, until ctx ends.
 func (p Policy) Run(ctx context.Context) error {
-	for tick := time.Tick(every); ; {
-		removed, err := p.Apply(ctx, time.Now())
+	for now := range pace.Every(ctx, every) {
+		removed, err := p.Apply(ctx, now)
 		if removed != (Removed{}) {
 			p.Log.Info("Applied the retention policy", "messages", removed.Messages, "outputs", removed.Outputs, "files", removed.Files)
 		}
 		if err != nil && ctx.Err() == nil {
 			p.Log.Error("Could not apply the retention policy; trying again in an hour", "error", err)
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return nil
-		}
 	}
+	return nil
 }
 
 // Apply makes one pass.
