@@ -12,10 +12,9 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/reprise/reprise/bot/schedule"
-	"github.com/reprise/reprise/internal/pace"
 
 	"github.com/reprise/reprise/agent/knowledge"
 	"github.com/reprise/reprise/agent/skills"
@@ -42,9 +41,6 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-// sweepEvery is how often leases are renewed and orphaned work is looked for.
-const sweepEvery = time.Second
-
 // Parts is what a bot is made of.
 type Parts struct {
 	Config    *config.Config
@@ -69,11 +65,12 @@ type Bot struct {
 	engine   *task.Engine
 	homes    map[record.Home]home
 
-	draining chan struct{}
-	drain    func()
-	load     load
-	sessions sessions
-	sweeping sync.Mutex // so that a sweep ends only when all that was taken over has a session
+	successor atomic.Pointer[Bot]
+	draining  chan struct{}
+	drain     func()
+	load      load
+	sessions  sessions
+	sweeping  sync.Mutex // so that a sweep ends only when all that was taken over has a session
 }
 
 type home struct {
@@ -137,6 +134,17 @@ func (b *Bot) Drain(ctx context.Context) error {
 	return b.sessions.quiet(ctx)
 }
 
+// Yield has another bot judge what is said from now on, in the conversations that this one still holds.
+// After a reload they need an ear for Stop, and a role that was revoked must not count.
+func (b *Bot) Yield(successor *Bot) { b.successor.Store(successor) }
+
+func (b *Bot) latest() *Bot {
+	if next := b.successor.Load(); next != nil {
+		return next.latest()
+	}
+	return b
+}
+
 func (b *Bot) isDraining() bool {
 	select {
 	case <-b.draining:
@@ -149,34 +157,6 @@ func (b *Bot) isDraining() bool {
 // Clock returns what fires the schedules of a [record.ChannelID.Place] into a home.
 func (b *Bot) Clock(place string, in *inbox.Inbox) schedule.Clock {
 	return schedule.Clock{Store: b.Store, Place: place, Home: in.Home, Received: in.Received, Log: b.Log}
-}
-
-// platformOf is nil if the bot is not on the user's platform.
-func (b *Bot) platformOf(user record.UserID) chat.Platform {
-	for _, h := range b.homes {
-		if h.platform.Name() == user.Platform() {
-			return h.platform
-		}
-	}
-	return nil
-}
-
-func (b *Bot) person(ctx context.Context, user record.UserID) (chat.Person, error) {
-	if platform := b.platformOf(user); platform != nil {
-		return platform.Person(ctx, user)
-	}
-	return chat.Person{}, nil
-}
-
-func (b *Bot) inGroup(ctx context.Context, user, group record.UserID) (in bool, err error) {
-	if platform := b.platformOf(user); platform != nil {
-		in, err = platform.InGroup(ctx, user, group)
-	}
-	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
-		b.Log.Error("A group in the config counts as empty", "group", group, "reason", refused.Reason)
-		return false, nil
-	}
-	return in, err
 }
 
 // Run works until ctx ends or one of the given functions returns. It returns
@@ -198,47 +178,4 @@ func (b *Bot) Run(ctx context.Context, beside ...func(context.Context) error) er
 		})
 	}
 	return group.Wait()
-}
-
-func (b *Bot) keepSweeping(ctx context.Context) error {
-	for range pace.Every(ctx, sweepEvery) {
-		if err := b.sweep(ctx); err != nil && ctx.Err() == nil {
-			b.Log.Error("Could not reach the database; trying again", "error", err)
-		}
-	}
-	return nil
-}
-
-// sweep takes up the work that timers, other processes or a crash have left.
-func (b *Bot) sweep(ctx context.Context) error {
-	b.sweeping.Lock()
-	defer b.sweeping.Unlock()
-	held, err := b.Store.Sweep(ctx, time.Now(), func(c record.Conversation) bool {
-		h, mine := b.homes[c.Home]
-		return (mine && h.held() || c.Fleeting) && !b.isDraining()
-	})
-	busy := map[record.Home]bool{}
-	for _, h := range held {
-		// A session that only waits for a platform's rate has nothing to learn, and there can be thousands.
-		if home, ok := b.homes[h.Home]; h.Unread() || !ok || !home.held() || !b.sessions.has(h.ID) {
-			b.sessions.wake(h.ID, true)
-		}
-		busy[h.Home] = true
-	}
-	for name, h := range b.homes {
-		if busy[name] && err == nil {
-			var sharers int
-			sharers, err = b.Store.Sharers(ctx, name)
-			h.courier.Share(sharers)
-		}
-	}
-	return err
-}
-
-// Settled returns once all work has gone as far as it can without a person, and every card is delivered.
-func (b *Bot) Settled(ctx context.Context) error {
-	if err := b.sweep(ctx); err != nil {
-		return err
-	}
-	return b.sessions.quiet(ctx)
 }

@@ -25,7 +25,6 @@ type session struct {
 	*Bot
 	home   home
 	lease  *storage.Lease
-	router inbox.Router
 	runner *task.Runner
 	outbox *deliver.Outbox
 
@@ -65,7 +64,6 @@ func (b *Bot) serve(ctx context.Context, id record.ConversationID, mail mailbox,
 }
 
 func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) error {
-	s.router = inbox.Router{Commands: s.commands, Platform: h.platform, Lease: s.lease}
 	s.outbox = h.courier.NewOutbox(s.orphaned)
 	s.runner = s.engine.NewRunner(task.Scene{Scene: gate.Scene{Lease: s.lease, Progress: s.showOutput}, Stream: s.showWords}, s.progress.post)
 	if s.orphaned {
@@ -137,7 +135,7 @@ func (s *session) step(ctx context.Context) (released bool, err error) {
 		err = s.lease.Write(ctx, s.engine.Recover)
 		s.orphaned = err != nil
 	case s.unread:
-		err = s.router.Drain(ctx)
+		err = inbox.Router{Commands: s.latest().commands, Platform: s.home.platform, Lease: s.lease}.Drain(ctx)
 		s.unread = err != nil
 	case busy || !s.outbox.Idle():
 		return false, errWaiting

@@ -67,6 +67,17 @@ func (s *sessions) wake(id record.ConversationID, inherited bool) {
 	})
 }
 
+// nudge has the running sessions that match read their inboxes.
+func (s *sessions) nudge(match func(record.ConversationID) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, mail := range s.running {
+		if match(id) {
+			mail.post()
+		}
+	}
+}
+
 func (s *sessions) has(id record.ConversationID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,9 +17,6 @@ import (
 // leaseTerm is how long a node keeps its conversations without a [Store.Sweep].
 const leaseTerm = 5 * time.Second
 
-// maxTakeovers keeps one sweep short, and spreads a dead process's work among the others.
-const maxTakeovers = 500
-
 // node is this process, as others see it. It is alive while it renews its row,
 // which it need do only while some conversation has work.
 // It also holds a lock file, so that a process on the same machine learns of
@@ -31,7 +27,9 @@ type node struct {
 	dir  string
 	lock *flock.Flock
 
-	renewed atomic.Int64 // when the row last was, in Unix milliseconds
+	// In Unix milliseconds:
+	renewed  atomic.Int64 // when the row last was
+	troubled atomic.Int64 // when the database last failed a sweep, or was slow to answer one
 }
 
 func join(ctx context.Context, db database, dataDir string) (*node, error) {
@@ -40,8 +38,10 @@ func join(ctx context.Context, db database, dataDir string) (*node, error) {
 	if err := os.MkdirAll(n.dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := n.lock.Lock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w", err)
+	for !n.neighbour(n.id) { // another process may remove the file as a dead one's, in the moment before it is locked
+		if err := errors.Join(n.lock.Unlock(), n.lock.Lock()); err != nil {
+			return nil, fmt.Errorf("lock the data folder: %w", err)
+		}
 	}
 	if err := n.renew(ctx, time.Now()); err != nil {
 		return nil, errors.Join(err, n.lock.Unlock())
@@ -60,10 +60,11 @@ func (n *node) renew(ctx context.Context, now time.Time) error {
 				return err
 			}
 		}
-		if err := n.extend(ctx, t, now); err != nil {
+		// An outage keeps the others from renewing too, so they get a term to come back.
+		if err := n.extend(ctx, t, now); err != nil || now.Sub(time.UnixMilli(n.troubled.Load())) < leaseTerm {
 			return err
 		}
-		_, err := t.exec(ctx, `DELETE FROM nodes WHERE alive_until < $1`, now.UnixMilli())
+		_, err := t.exec(ctx, `DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE alive_until < $1`+skipLocked(n.db)+`)`, now.UnixMilli())
 		return err
 	})
 	if err != nil {
@@ -139,76 +140,4 @@ func (n *node) leave() error {
 	})
 	_ = os.Remove(n.lock.Path()) // else the next node does
 	return errors.Join(err, n.lock.Unlock())
-}
-
-// Sweep renews this process's leases, takes over the conversations of dead
-// processes for which serves reports true, and returns all that it now holds.
-// Call it every second or so.
-func (s *Store) Sweep(ctx context.Context, now time.Time, serves func(record.Conversation) bool) ([]Held, error) {
-	work, err := all(ctx, s.db.express().reads(), value[int], `SELECT 1 FROM conversations WHERE holder IS NOT NULL LIMIT 1`)
-	if err != nil || len(work) == 0 {
-		return nil, err
-	}
-	if err := s.node.renew(ctx, now); err != nil {
-		return nil, err
-	}
-	found, err := all(ctx, s.db.express().reads(), heldColumns, `
-		SELECT body, holder, epoch, received FROM conversations
-		WHERE holder IS NOT NULL AND holder NOT IN (SELECT id FROM nodes WHERE id <> $1)`, s.node.id)
-	if err != nil {
-		return nil, fmt.Errorf("find conversations with work: %w", err)
-	}
-	var held, orphans []Held
-	for _, h := range found {
-		switch {
-		case h.holder == s.node.id:
-			held = append(held, h)
-		case h.Fleeting && s.node.neighbour(h.holder): // nobody else can carry it on, so its process may pause for as long as it likes
-		case len(orphans) < maxTakeovers && serves(h.Conversation):
-			orphans = append(orphans, h)
-		}
-	}
-	if len(orphans) == 0 {
-		return held, nil
-	}
-	won, err := s.takeOver(ctx, orphans)
-	if err != nil {
-		return held, fmt.Errorf("take over conversations: %w", err)
-	}
-	return append(held, won...), nil
-}
-
-// takeOver passes over any conversation that is locked, since a frozen process may have it.
-func (s *Store) takeOver(ctx context.Context, orphans []Held) (won []Held, err error) {
-	skipLocked := strings.Replace(s.db.forUpdate(), "UPDATE", "UPDATE SKIP LOCKED", 1)
-	err = s.db.express().transact(ctx, func(t *transaction) error {
-		for _, h := range orphans {
-			taken, err := t.exec(context.WithoutCancel(ctx), `
-				UPDATE conversations SET holder = $1, epoch = epoch + 1
-				WHERE id = (SELECT id FROM conversations WHERE id = $2 AND epoch = $3 AND holder = $4`+skipLocked+`)`, s.node.id, h.ID, h.epoch, h.holder)
-			if err != nil {
-				return err
-			}
-			if taken {
-				won = append(won, h)
-			}
-		}
-		return nil
-	})
-	return won, err
-}
-
-// Held is a conversation that has work.
-type Held struct {
-	record.Conversation
-	holder   record.NodeID
-	epoch    int64
-	received int
-}
-
-// Unread reports whether its inbox holds more.
-func (h Held) Unread() bool { return h.received > h.Routed }
-
-func heldColumns(h *Held) []any {
-	return []any{asJSON{&h.Conversation}, &h.holder, &h.epoch, &h.received}
 }

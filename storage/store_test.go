@@ -135,6 +135,24 @@ func TestTakeoverFencesOffTheOldHolder(t *testing.T) {
 	})
 }
 
+func TestOutageCostsNobodyTheirLeases(t *testing.T) {
+	each(t, func(t *testing.T, open func() *Store) {
+		hold(t, open(), arrival("t", "a"))
+		first, back := open(), time.Now().Add(time.Minute)
+		down, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := first.Sweep(down, back.Add(-time.Second), servesAll); err == nil {
+			t.Fatal("the sweep did not fail")
+		}
+		if held := must(first.Sweep(t.Context(), back, servesAll)); len(held) != 0 {
+			t.Error("the first process back took the work of one that had no chance to renew")
+		}
+		if held := must(first.Sweep(t.Context(), back.Add(leaseTerm), servesAll)); len(held) != 1 {
+			t.Error("one that never came back kept its work")
+		}
+	})
+}
+
 func TestPausedProcessKeepsItsFleetingConversation(t *testing.T) {
 	each(t, func(t *testing.T, open func() *Store) {
 		a := arrival("t", "a")

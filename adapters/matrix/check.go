@@ -10,7 +10,7 @@ import (
 )
 
 // Check logs in, and looks for the rooms that the bot relies on. It does not sync, so it
-// takes no event from a running server. A first login makes the device that the server will use.
+// takes no event from a running server. It stores nothing, and signs out of a device that it made.
 func (a *Adapter) Check(ctx context.Context, found *checkup.Findings, channels []chat.ChannelID) {
 	err := a.check(ctx, found, channels)
 	if _, explained := errors.AsType[*setupError](err); explained || isRefusal(err) {
@@ -27,12 +27,16 @@ func (a *Adapter) check(ctx context.Context, found *checkup.Findings, channels [
 	if err := a.memory.load(ctx); err != nil {
 		return err
 	}
-	c := &connection{Adapter: a}
+	a.memory.safe = forgetful{a.memory.safe}
+	c, stored := &connection{Adapter: a}, a.memory.read().Token
 	if c.client, err = a.newClient(ctx); err != nil {
 		return err
 	}
 	if err := c.logIn(ctx); err != nil {
 		return err
+	}
+	if a.config.AccessToken == "" && c.client.AccessToken != stored {
+		defer func() { _, _ = c.client.Logout(ctx) }() // at worst an unused device stays
 	}
 	found.Pass("logged in as %s, on the device %s", c.client.UserID, c.client.DeviceID)
 
@@ -52,3 +56,8 @@ func (a *Adapter) check(ctx context.Context, found *checkup.Findings, channels [
 	}
 	return nil
 }
+
+// forgetful is a safe that keeps nothing new.
+type forgetful struct{ Safe }
+
+func (forgetful) Put(context.Context, string, []byte) error { return nil }

@@ -102,7 +102,12 @@ func newAEAD(master, source string) (cipher.AEAD, error) {
 	if len(master) < shortestKey {
 		return nil, fmt.Errorf("the master key in %s is shorter than %d characters; make one with: openssl rand -base64 32", source, shortestKey)
 	}
-	key, err := hkdf.Key(sha256.New, []byte(master), nil, "reprise safe", 32)
+	return Cipher(master, "reprise safe")
+}
+
+// Cipher derives from the master key a cipher for one purpose.
+func Cipher(master, purpose string) (cipher.AEAD, error) {
+	key, err := hkdf.Key(sha256.New, []byte(master), nil, purpose, 32)
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,7 @@ package backup
 
 import (
 	"bytes"
-	"crypto/aes"
 	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,17 +33,7 @@ func (s Site) key() (key, source string, err error) {
 }
 
 // envelope encrypts the audit log's key, with which whoever found an archive could sign false evidence.
-func envelope(master string) (cipher.AEAD, error) {
-	key, err := hkdf.Key(sha256.New, []byte(master), nil, "reprise backup", 32)
-	if err != nil {
-		return nil, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
-}
+func envelope(master string) (cipher.AEAD, error) { return vault.Cipher(master, "reprise backup") }
 
 // packKeys returns an archive's entries for the keys.
 func (s Site) packKeys(proof vault.Proof, withMaster bool) ([]entry, error) {

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -24,9 +22,6 @@ type backupCommand struct {
 }
 
 func (b backupCommand) Run(ctx context.Context, g globals) error {
-	if first, _ := utf8.DecodeRuneInString(b.File); b.File != "-" && unicode.Is(unicode.Dash, first) {
-		return invalid(fmt.Errorf("%s looks like a flag; type it with two hyphens, and name a file", b.File))
-	}
 	return withUsedSite(ctx, g, func(site backup.Site) error {
 		var made backup.Contents
 		if err := b.create(func(file *os.File) (err error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"syscall"
 
@@ -86,8 +87,12 @@ func run(args []string) error {
 	var line commandLine
 	parser := kong.Must(&line, kong.Name("reprise"), kong.Vars{"version": versionLine()},
 		kong.Description("Explore once with a model. Review the plan. Replay it without one."))
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(1, len(args)):], "--help")
+	}
+	curled := regexp.MustCompile(`^[–—]-?([a-z][a-z-]+(=|$))`) // what editors make of a flag's two hyphens
+	for i, arg := range args {
+		args[i] = curled.ReplaceAllString(arg, "--$1")
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

@@ -72,8 +72,9 @@ func (s *server) reload(ctx context.Context) {
 		s.log.Error("The config was not reloaded, and the old one stays in force", "error", err)
 		return
 	}
-	s.log.Info("Reloaded the config")
 	successor := s.current.Load()
+	old.Yield(successor.Bot)
+	s.log.Info("Reloaded the config")
 	s.group.Go(func() error {
 		_ = old.Drain(ctx) // it fails only when the process is ending
 		time.AfterFunc(farewell, func() {

@@ -89,7 +89,8 @@ func TestCommandsThatOnlyLookLeaveRoomForARestore(t *testing.T) {
 		for _, args := range []string{"audit key", "audit export", "backup first.tar.gz"} {
 			o.run(args, "", 2, "never been used")
 		}
-		o.run("backup —with-key", "", 2, "two hyphens")
+		o.run("backup —with-key", "", 2, `expected "<file>"`)
+		o.run("help plan", "", 0, "plan check")
 		if made, _ := os.ReadDir(o.home); len(made) > 0 {
 			t.Errorf("they made %v", made)
 		}

@@ -86,12 +86,14 @@ func TestServeReloadsOnSIGHUP(t *testing.T) {
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("has no schedules")
 
-	_, release := f.stalled("job-1")
+	thread, release := f.stalled("job-1")
 	f.write("reprise.yaml", string(good)+"members: []\n")
 	f.check(bot.Process.Signal(syscall.SIGHUP))
 	f.logged("Reloaded the config")
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("Only members can use me")
+	f.Reply(carol, thread, "!stop") // which the old config would still let her
+	f.Wait(func(m slacktest.Message) bool { return m.Thread == thread.TS && strings.Contains(m.Text, "Only members") })
 	release()
 	f.settle(patience)
 	if _, ever := f.Sockets(); f.audit() > 0 || ever != 1 {
@@ -154,7 +156,7 @@ func TestAReplicaTakesOverFromAFrozenOne(t *testing.T) {
 	f := newFleet(t, testenv.Postgres(t))
 	first := f.spawn(0)
 	f.WaitConnected()
-	_, release := f.stalled("job-1")
+	thread, release := f.stalled("job-1")
 	defer release()
 
 	stray := f.command([]string{"serve"}, "REPRISE_DATA_DIR="+t.TempDir())
@@ -167,6 +169,12 @@ func TestAReplicaTakesOverFromAFrozenOne(t *testing.T) {
 	f.check(first.Process.Signal(syscall.SIGSTOP))
 	eventually(t, "the other takes over", func() bool { return strings.Contains(f.screen(), "Outcome unknown: ") })
 	f.check(first.Process.Signal(syscall.SIGCONT))
+	f.Reply(f.people["alice"], thread, "!stop")
+	eventually(t, "the call that the woken one still ran is cut off", func() bool {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.dropped == 1
+	})
 	f.settle(patience)
 	f.audit()
 }
