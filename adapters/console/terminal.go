@@ -124,5 +124,5 @@ func (a *Adapter) closeScreen(closed <-chan struct{}) error {
 	a.screen.Send(closeMsg{})
 	<-closed
 	a.screen = nil
-	return a.show(a.transcript.flush(len(a.transcript.live)))
+	return a.show(a.transcript.flush())
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/bot/chat"
 )
@@ -40,15 +41,29 @@ func (t *transcript) put(id chat.CardID, card chat.Card) []chat.Card {
 		own, asks = []chat.Card{fresh}, len(fresh.Buttons) > 0 || !known && len(card.Notify) > 0
 	}
 	if asks || !known && !t.redraws {
-		return append(t.flush(at), own...)
+		var earlier []chat.Card
+		for _, c := range t.live[:at] {
+			earlier = append(earlier, t.printed[c.id].take(settled(c.card)))
+		}
+		return append(earlier, own...)
 	}
 	return own
 }
 
-// flush returns the first n live cards, as far as they have come, to be printed.
-func (t *transcript) flush(n int) []chat.Card {
-	cards := make([]chat.Card, n)
-	for i, c := range t.live[:n] {
+// settled is a live card without a last paragraph that is still streaming, and would be cut in mid-sentence.
+func settled(card chat.Card) chat.Card {
+	if n := len(card.Blocks); n > 0 {
+		if last, ok := card.Blocks[n-1].(chat.Paragraph); ok && strings.TrimRight(last.Text.String(), ".!?:") == last.Text.String() {
+			card.Blocks = card.Blocks[:n-1]
+		}
+	}
+	return card
+}
+
+// flush returns the live cards, as far as they have come, to be printed.
+func (t *transcript) flush() []chat.Card {
+	cards := make([]chat.Card, len(t.live))
+	for i, c := range t.live {
 		cards[i] = t.printed[c.id].take(c.card)
 	}
 	return cards

@@ -47,10 +47,15 @@ func TestWhatEachPutPrints(t *testing.T) {
 			{"one", final(para("Yes.")), "Yes.\n\n"},
 			{"two", final(para("Yes.")), "Yes.\n\n"},
 		},
-		"a paragraph that was cut goes on": {
-			{"turn", live(para("The disk")), ""},
-			{"other", final(para("Noted.")), "The disk\n\nNoted.\n\n"},
-			{"turn", final(para("The disk is full.")), "is full.\n\n"},
+		"a paragraph that is being written is not cut": {
+			{"turn", live(steps(read), para("The di")), ""},
+			{"other", final(para("Noted.")), "✓ read_file\n\nNoted.\n\n"},
+			{"turn", final(steps(read), para("The disk is full.")), "The disk is full.\n\n"},
+		},
+		"one that was cut after a sentence goes on": {
+			{"turn", live(para("I looked.")), ""},
+			{"other", final(para("Noted.")), "I looked.\n\nNoted.\n\n"},
+			{"turn", final(para("I looked. It is full.")), "It is full.\n\n"},
 		},
 		"lists, code and tables that were cut go on": {
 			{"turn", live(list("a"), chat.Code{Source: "ls\nrm"}, chat.Table{Head: row("n"), Rows: [][]chat.Text{row("1")}}), ""},
