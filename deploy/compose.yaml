@@ -26,9 +26,9 @@ services:
       - /tmp:exec # a command may run what it builds in $TMPDIR
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    # The shell's sandbox limits neither of these.
+    # Shell commands keep to half of each.
     mem_limit: 2g
-    pids_limit: 1024
+    pids_limit: 4096
 
   postgres:
     image: postgres:17

@@ -175,6 +175,6 @@ func TestAReplicaTakesOverFromAFrozenOne(t *testing.T) {
 		defer f.mu.Unlock()
 		return f.dropped == 1
 	})
-	f.settle(patience)
+	f.WaitText("Stopped by")
 	f.audit()
 }
