@@ -73,7 +73,7 @@ func partsOf(card chat.Card, encrypted bool) []part {
 		return []part{filePart(card.File)}
 	}
 	notify := slices.DeleteFunc(slices.Clone(card.Notify[:min(len(card.Notify), maxNotified)]), chat.UserID.IsGroup)
-	foot, seeds := footer(card.Buttons, notify, encrypted)
+	foot, seeds := footer(card, notify, encrypted)
 	parts := paginate(slices.Concat(card.Blocks, foot))
 	switch {
 	case card.Live: // every event counts against the rate, so progress keeps to one
@@ -98,15 +98,15 @@ func partsOf(card chat.Card, encrypted bool) []part {
 }
 
 // footer says who is asked, and what to type or react with in place of each button.
-func footer(buttons []chat.Button, notify []chat.UserID, encrypted bool) (blocks []chat.Block, seeds []string) {
+func footer(card chat.Card, notify []chat.UserID, encrypted bool) (blocks []chat.Block, seeds []string) {
 	var text chat.Text
 	for i, user := range notify {
 		if i == 0 {
-			text = append(text, chat.Span{Text: "\nWaiting for"})
+			text = append(text, chat.Span{Text: "\n" + card.Call()})
 		}
 		text = append(text, chat.Span{Text: " "}, chat.Span{Text: user.Local(), User: user})
 	}
-	for _, b := range buttons {
+	for _, b := range card.Buttons {
 		label := b.Label
 		if b.Reaction != "" && (!b.Strict || !encrypted) { // a reaction is never encrypted
 			label, seeds = b.Reaction+" "+label, append(seeds, b.Reaction)

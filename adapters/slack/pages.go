@@ -50,7 +50,7 @@ func paginate(card chat.Card) []page {
 		mentions = append(mentions, chat.Span{User: id}, chat.Span{Text: " "})
 	}
 	if len(mentions) > 0 {
-		blocks = append(blocks, chat.Paragraph{Text: append(chat.Text{{Text: "Waiting for "}}, mentions...)})
+		blocks = append(blocks, chat.Paragraph{Text: append(chat.Text{{Text: card.Call() + " "}}, mentions...)})
 	}
 
 	var buttons []button

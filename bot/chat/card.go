@@ -13,11 +13,20 @@ type Card struct {
 	Blocks  []Block
 	Buttons []Button // shown only after every block has been shown whole
 	Notify  []UserID // who the card asks for
+	Over    bool     // nothing waits for them: they are only to know of it
 	Live    bool     // work is under way, and the card will change by itself
 	// Conceal asks that what the person types next is not shown, where the platform can see to that.
 	Conceal bool
 	// File, if set, is all that the card holds besides its Summary. It is posted once, and never edited.
 	File *File
+}
+
+// Call is the words before the mentions of those whom the card notifies.
+func (c Card) Call() string {
+	if c.Over {
+		return "For"
+	}
+	return "Waiting for"
 }
 
 // Empty reports whether the card is not worth a message.

@@ -146,7 +146,7 @@ func (s scene) fired(ctx context.Context, t record.Task, at record.Card, card ch
 	if card.Blocks = slices.Insert(card.Blocks, 1, blocks...); at.Away.Channel != "" {
 		card.Buttons = nil // they work only in the schedule's channel
 	} else if !t.State.Open() && t.State != record.Done {
-		card.Notify = []record.UserID{t.Actor}
+		card.Notify, card.Over = []record.UserID{t.Actor}, true
 	}
 	return card, nil
 }
