@@ -175,6 +175,6 @@ func (p *passage) mint(ctx context.Context, m tool.Minted) (s vault.Secret, refu
 	if m.For != nil {
 		s.For = m.For
 	}
-	s.Value, s.Owner = vault.Value(m.Value), p.task.Actor
+	s.Value, s.Owner, s.Minted = vault.Value(m.Value), p.task.Actor, true
 	return s, refusal, err
 }

@@ -47,7 +47,7 @@ func Open(ctx context.Context, safe *Safe, scrubber Scrubber, configured []Secre
 }
 
 func (s Secret) lapsed() bool {
-	return s.Holder.Kind() == "conversation" && time.Since(s.Made) > ConversationTerm
+	return s.Holder.Kind() == "conversation" && !s.Minted && time.Since(s.Made) > ConversationTerm
 }
 
 func nameOf(holder Holder, label string) string { return secretPrefix + string(holder) + "\n" + label }

@@ -66,7 +66,7 @@ func (r *Request) listSecrets(ctx context.Context, usable []vault.Secret) Effect
 	}
 	text := "`!secrets set LABEL for HOST` adds or replaces one."
 	if slices.ContainsFunc(usable, func(s vault.Secret) bool { return s.Holder.Kind() == "conversation" }) {
-		text += " A conversation's lasts at most seven days, unless `!secrets save LABEL` keeps it."
+		text += " `!secrets save LABEL` keeps a conversation's for use elsewhere; one that was typed in otherwise lasts seven days."
 	}
 	if hidden := len(usable) - len(rows) + 1; hidden > 0 {
 		text += fmt.Sprintf(" You have %d of your own, which I list in a DM.", hidden)
