@@ -84,7 +84,7 @@ func New(parts Parts) *Bot {
 	b := &Bot{Parts: parts, homes: map[record.Home]home{}, draining: make(chan struct{})}
 	b.drain = sync.OnceFunc(func() { close(b.draining) })
 	b.load.limit = cmp.Or(parts.Config.Backlog, defaultBacklog)
-	directory := &roles.Directory{Config: parts.Config, Person: b.person, InGroup: b.inGroup, Tools: parts.Tools}
+	directory := &roles.Directory{Config: parts.Config, Person: b.person, InGroup: b.inGroup, InChannel: b.inChannel, Tools: parts.Tools}
 	artifacts := artifact.Stores{Dir: filepath.Join(roles.StateDir(parts.Config), "artifacts"), Scrub: parts.Scrubber.Text}
 	g := &gate.Gate{
 		Rights: directory, Rules: parts.Rules, Scrubber: parts.Scrubber, Artifacts: artifacts, Await: parts.Await,

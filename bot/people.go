@@ -25,13 +25,29 @@ func (b *Bot) person(ctx context.Context, user record.UserID) (chat.Person, erro
 	return chat.Person{}, nil
 }
 
-func (b *Bot) inGroup(ctx context.Context, user, group record.UserID) (in bool, err error) {
-	if platform := b.platformOf(user); platform != nil {
-		in, err = platform.InGroup(ctx, user, group)
-	}
-	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
-		b.Log.Error("A group in the config counts as empty", "group", group, "reason", refused.Reason)
+func (b *Bot) inGroup(ctx context.Context, user, group record.UserID) (bool, error) {
+	platform := b.platformOf(user)
+	if platform == nil {
 		return false, nil
 	}
-	return in, err
+	in, err := platform.InGroup(ctx, user, group)
+	return in, b.unlessRefused(err, string(group))
+}
+
+func (b *Bot) inChannel(ctx context.Context, user record.UserID, channel record.ChannelID) (bool, error) {
+	roster, ok := b.platformOf(user).(chat.Roster)
+	if !ok {
+		return true, nil // a terminal's folders have no members
+	}
+	in, err := roster.InChannel(ctx, user, channel)
+	return in, b.unlessRefused(err, string(channel))
+}
+
+// unlessRefused drops a refusal to list members, which trying again would not mend.
+func (b *Bot) unlessRefused(err error, of string) error {
+	if refused, ok := errors.AsType[*chat.RefusedError](err); ok {
+		b.Log.Error("A group or channel counts as empty", "id", of, "reason", refused.Reason)
+		return nil
+	}
+	return err
 }

@@ -28,6 +28,9 @@ const (
 		`Reprise asks for any approval that is needed, so ask only if the request is unclear. Do not work around a denial. ` +
 		`If asked for a plan, use plan_submit and then give a brief summary.`
 
+	planHints = `rows is a count. EXPR takes no ${}. A report shows ${step.table} and ${step.image} in place, and only on success. ` +
+		`toCSV(step.table, step.columns) is a file's content. People schedule a plan with !schedule.`
+
 	noTools = `You have no tools here. Say so if a request needs one.`
 )
 
@@ -63,7 +66,7 @@ func outputs(tools tool.Catalog) string {
 			fmt.Fprintf(&b, ": %s;", strings.Join(t.Outputs, " "))
 		}
 	}
-	return b.String() + " other tools: text, and json if their results have it. toCSV(step.table, step.columns) is a file's content."
+	return b.String() + " other tools: text, and json if their results have it. " + planHints
 }
 
 // Skills lists those that a model may load.

@@ -32,7 +32,8 @@ var briefs = map[record.ToolName]brief{
 	"read_file":          {always: "Read a workspace text file."},
 	"request_secret": {
 		"Ask privately for a secret not yet stored, for the hosts or tools named. Use it as {{secret:LABEL}} in headers.",
-		`Also in env, body and params, or as {{secretfile:LABEL}}. To store one that a call returns, add the argument capture: {LABEL: "json.token"}.`,
+		`Also in env, body and params, or as {{secretfile:LABEL}}. from: who has it, if not the requester. ` +
+			`To store one that a call returns, add the argument capture: {LABEL: "json.token"}.`,
 	},
 	"secret_generate": {always: "Store a random secret, for the hosts or tools named. The old one stays as LABEL.previous."},
 	"table_read":      {always: "Read a CSV, JSON or xlsx file as a table."},

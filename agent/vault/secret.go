@@ -57,7 +57,7 @@ type Secret struct {
 	For    []string      `json:"for"`             // hosts and tools
 	Owner  record.UserID `json:"owner,omitempty"` // who gave it
 	Made   time.Time     `json:"made"`
-	Minted bool `json:"minted,omitempty"` // by a call, so nobody has a copy and it must not lapse
+	Minted bool          `json:"minted,omitempty"` // by a call, so nobody has a copy and it must not lapse
 
 	Channels []record.ChannelID `json:"channels,omitempty"` // of an operator's, as in the config
 }

@@ -66,10 +66,10 @@ func (r *Request) admit(ctx context.Context, s *record.Schedule) error {
 	if s.To == s.Channel {
 		s.To = ""
 	}
-	if role, err := r.Roles.Role(ctx, cmp.Or(s.To, s.Channel), s.Owner); err != nil {
+	if may, err := r.Roles.MayReport(ctx, s.Owner, s.To); err != nil {
 		return err
-	} else if role < record.Member {
-		return mistake("Reports can go only to a channel on this platform where you are a member.", nil)
+	} else if !may {
+		return mistake("Reports can go only to a channel on this platform that you are in, and where you have the member role.", nil)
 	}
 	s.First = nil
 	for at := s.When.Next(time.Now()); !at.IsZero() && len(s.First) < firstShown; at = s.When.Next(at) {

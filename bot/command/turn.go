@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/agent/task"
 	"github.com/reprise/reprise/agent/tool"
+	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
@@ -206,8 +207,20 @@ func (r *Request) stopCall(tag string) Effect {
 	}
 }
 
+// Halts reports whether an invocation only stops work, and so has no need of tools.
+func Halts(i chat.Invocation) bool {
+	_, tagged := callTag(i.Text)
+	return strings.EqualFold(i.Command, "stop") && (i.Text == "" || tagged)
+}
+
+// callTag wants its "#": without that, a word such as "decade" would be one.
+func callTag(text string) (string, bool) {
+	tag, ok := tagOf(text)
+	return tag, ok && strings.Contains(text, "#")
+}
+
 func (r *Request) stop(_ context.Context, text string) (Effect, error) {
-	if tag, ok := tagOf(text); ok && strings.Contains(text, "#") { // without it, a word such as "decade" would be one
+	if tag, ok := callTag(text); ok {
 		return r.stopCall(tag), nil
 	}
 	return func(tx *storage.Tx) error {

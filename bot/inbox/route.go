@@ -85,7 +85,7 @@ func (r Router) routeEvent(ctx context.Context, it item) ([]command.Effect, erro
 		return []command.Effect{r.context(ctx, e)}, nil
 	}
 
-	request, effects, err := r.prepare(ctx, it)
+	request, effects, err := r.prepare(ctx, it, invoked && command.Halts(invocation))
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func showWaiting(tx *storage.Tx) error {
 }
 
 // prepare gathers what any request needs, and the effects that come before its own.
-func (r Router) prepare(ctx context.Context, it item) (*command.Request, []command.Effect, error) {
+func (r Router) prepare(ctx context.Context, it item, halts bool) (*command.Request, []command.Effect, error) {
 	e, c := *it.Event, r.Lease.Conversation()
 	request := &command.Request{Commands: r.Commands, Lease: r.Lease, Event: e}
 	if e.Channel != c.Channel { // it answers a card that is shown there
@@ -138,7 +138,12 @@ func (r Router) prepare(ctx context.Context, it item) (*command.Request, []comma
 		}
 		c.Tools = request.Defaults.Tools
 	}
-	if request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author); err != nil {
+	if halts { // a whole standing waits for MCP servers to start
+		request.Standing.Role, err = r.Commands.Roles.Role(ctx, c.Channel, e.Author)
+	} else {
+		request.Standing, err = r.Commands.Roles.Standing(ctx, c, e.Author)
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	effects := []command.Effect{func(tx *storage.Tx) error {

@@ -16,10 +16,11 @@ import (
 
 // Directory is the gate's source of rights.
 type Directory struct {
-	Config  *config.Config
-	Person  func(context.Context, record.UserID) (chat.Person, error)
-	InGroup func(ctx context.Context, user, group record.UserID) (bool, error)
-	Tools   Toolbox
+	Config    *config.Config
+	Person    func(context.Context, record.UserID) (chat.Person, error)
+	InGroup   func(ctx context.Context, user, group record.UserID) (bool, error)
+	InChannel func(context.Context, record.UserID, record.ChannelID) (bool, error)
+	Tools     Toolbox
 }
 
 // Toolbox returns the tools within reach that work, and says why any others do not.
@@ -51,6 +52,17 @@ func (d *Directory) Role(ctx context.Context, channel record.ChannelID, user rec
 	default:
 		return role, nil
 	}
+}
+
+// MayReport reports whether the user may have reports sent to another channel: they are in it, and a member there.
+func (d *Directory) MayReport(ctx context.Context, user record.UserID, to record.ChannelID) (bool, error) {
+	if to == "" {
+		return true, nil
+	}
+	if role, err := d.Role(ctx, to, user); err != nil || role < record.Member {
+		return false, err
+	}
+	return d.InChannel(ctx, user, to)
 }
 
 // listed is the role that the config gives the user, by id or by group.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/pace"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -32,16 +33,12 @@ type Clock struct {
 
 // Run ticks on each second until ctx ends.
 func (c Clock) Run(ctx context.Context) error {
-	for {
-		if err := c.Tick(ctx, time.Now()); err != nil && ctx.Err() == nil {
+	for now := range pace.Every(ctx, time.Second) {
+		if err := c.Tick(ctx, now); err != nil && ctx.Err() == nil {
 			c.Log.Error("Could not check the schedules; trying again", "error", err)
 		}
-		select {
-		case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-		case <-ctx.Done():
-			return nil
-		}
 	}
+	return nil
 }
 
 // Tick fires all that is due.

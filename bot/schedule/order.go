@@ -50,14 +50,14 @@ func (r *Runner) weigh(ctx context.Context, s record.Schedule) (o order, err err
 	if err != nil {
 		return o, err
 	}
-	reader, err := r.Roles.Role(ctx, cmp.Or(s.To, s.Channel), s.Owner)
+	reports, err := r.Roles.MayReport(ctx, s.Owner, s.To)
 	switch {
 	case err != nil:
 	case o.standing.Role < record.Member:
 		o.obstacle = "Its owner is no longer a member here."
 	case !r.Hears(o.standing, s.Terms):
 		o.obstacle, o.barred = "Its webhook is no longer open to its owner in this channel.", true
-	case reader < record.Member:
+	case !reports:
 		o.obstacle = "Its owner is no longer a member where it reports."
 	case signer < record.Approver:
 		o.obstacle = "The person who signed it is no longer an approver."

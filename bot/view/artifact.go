@@ -1,7 +1,6 @@
 package view
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -29,24 +28,40 @@ const (
 // file sends an artifact, a table as CSV.
 func (s scene) file(f record.File) chat.Card {
 	ref, file := artifact.Ref(f.Artifact), &chat.File{Name: f.Name}
-	var err error
-	switch file.Data, err = s.records.Artifacts.Read(ref); ref.Kind() {
+	write := func(w io.Writer, r io.Reader) error { _, err := io.Copy(w, r); return err }
+	switch ref.Kind() {
 	case artifact.Table:
-		var csv bytes.Buffer
-		err = cmp.Or(err, table.WriteCSV(&csv, bytes.NewReader(file.Data)))
-		file.Name, file.Data, file.Type = f.Name+".csv", csv.Bytes(), "text/csv"
+		file.Name, file.Type, write = f.Name+".csv", "text/csv", table.WriteCSV
 	case artifact.Image:
 		file.Name, file.Type = f.Name+".png", "image/png"
 	default:
 		file.Type = cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), "text/plain; charset=utf-8")
 	}
-	if len(file.Data) > chat.MaxFile && s.conversation.Channel.Platform() != record.Console {
-		err = fmt.Errorf("It is larger than %d MiB. Ask for a part of it.", chat.MaxFile>>20)
+	content := upload{unlimited: s.conversation.Channel.Platform() == record.Console}
+	stored, err := s.records.Artifacts.Open(ref)
+	if err == nil {
+		defer stored.Close()
+		err = write(&content, stored)
 	}
 	if err != nil {
 		return Unsent(file, err)
 	}
+	file.Data = content.data
 	return chat.Card{Summary: file.Name, File: file}
+}
+
+// upload collects a file's content, and refuses as soon as no platform would take it.
+type upload struct {
+	data      []byte
+	unlimited bool
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	if len(u.data)+len(p) > chat.MaxFile && !u.unlimited {
+		return 0, fmt.Errorf("It is larger than %d MiB. Ask for a part of it.", chat.MaxFile>>20)
+	}
+	u.data = append(u.data, p...)
+	return len(p), nil
 }
 
 func download(table artifact.Ref) chat.Button {

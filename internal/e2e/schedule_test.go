@@ -128,6 +128,17 @@ func TestScheduleTellsItsOwnerOfARefusedReport(t *testing.T) {
 	m.WaitText("done, report refused")
 }
 
+func TestScheduleReportsOnlyWhereItsOwnerIs(t *testing.T) {
+	m := newHelloTeam(t)
+	board := m.PrivateChannel("board")
+	_, code := m.sign("!schedule hello.yaml every day at 3:00 --to " + board.ID)
+	m.Leave(m.carol, board)
+	m.Say(m.carol, m.channel, "!schedule hello.yaml every day at 4:00 --to "+board.ID)
+	m.WaitText("that you are in")
+	m.Say(m.carol, m.channel, "!schedules run "+code)
+	m.WaitText("no longer a member where it reports")
+}
+
 func TestScheduleIsHandedOverForANewSignature(t *testing.T) {
 	m := newHelloTeam(t)
 	bob := m.people["bob"]

@@ -111,6 +111,8 @@ func FuzzSnapshot(f *testing.F) {
 func FuzzHide(f *testing.F) {
 	f.Add(password)
 	f.Add("12.4")
+	f.Add("0\v0")
+	f.Add("a\u2003b\u0085c\u00a0d")
 	f.Fuzz(func(t *testing.T, secret string) {
 		if secret = strings.TrimSpace(secret); secret == "" || strings.ToValidUTF8(secret, "") != secret {
 			return

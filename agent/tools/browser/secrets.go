@@ -45,12 +45,12 @@ func spellings(value string) string {
 	for _, c := range value {
 		escaped := strings.ReplaceAll(fmt.Sprintf(" % X", string(c)), " ", "%")
 		if unicode.IsSpace(c) {
-			parts = append(parts, `(?:\+|`+escaped+`|\x{A0})?`)
+			parts = append(parts, `(?:\+|`+escaped+`)?`)
 		} else {
 			parts = append(parts, "(?:"+regexp.QuoteMeta(string(c))+"|"+escaped+")")
 		}
 	}
-	return strings.Join(parts, `\s*`)
+	return strings.Join(parts, `[\s\v\x85\p{Z}]*`) // all that unicode.IsSpace knows
 }
 
 func (s *secrets) hide(text string) string {
