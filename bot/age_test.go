@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/turn"
 	"github.com/reprise/reprise/storage/record"
@@ -56,11 +55,10 @@ func BenchmarkOldDatabase(b *testing.B) {
 	}
 
 	old := boot()
-	log := audit.New(old.bot.Store, old.dir, old.bot.Log)
 	var early float64
 	for done := atOnce; done <= turns; done += atOnce {
 		converse(old, atOnce)
-		_, err := log.Seal(old.ctx)
+		_, err := old.bot.Audit.Seal(old.ctx)
 		if old.check(err); done == 2*atOnce {
 			early = heap()
 		}
