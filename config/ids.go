@@ -7,44 +7,45 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
 // idKind is how one kind of id is typed or pasted. Each pattern's group is the platform's own id.
 type idKind[ID ~string] struct {
-	slack, matrix *regexp.Regexp
+	slack, matrix func() *regexp.Regexp
 	qualify       func(record.Platform, string) ID
 	help          string
 }
 
 var (
 	userID = idKind[record.UserID]{
-		slack:   regexp.MustCompile(`^(?:slack:|@|!subteam\^)?([UWS][A-Z0-9]+)$`),
-		matrix:  regexp.MustCompile(`^(?:matrix:)?(@[^:]+:.+)$`),
+		slack:   lazy.Regexp(`^(?:slack:|@|!subteam\^)?([UWS][A-Z0-9]+)$`),
+		matrix:  lazy.Regexp(`^(?:matrix:)?(@[^:]+:.+)$`),
 		qualify: record.Platform.User,
 		help:    `an account id such as U012ABC (in Slack: profile, More, Copy member ID) or "@ops:example.org"`,
 	}
 	channelID = idKind[record.ChannelID]{
-		slack:   regexp.MustCompile(`^(?:slack:|#)?([CDG][A-Z0-9]+)$`),
-		matrix:  regexp.MustCompile(`^(?:matrix:)?(!.+)$`),
+		slack:   lazy.Regexp(`^(?:slack:|#)?([CDG][A-Z0-9]+)$`),
+		matrix:  lazy.Regexp(`^(?:matrix:)?(!.+)$`),
 		qualify: record.Platform.Channel,
 		help:    `a channel id such as C012ABC (in Slack: at the foot of the channel's details) or "!room:example.org"`,
 	}
 
 	// entry is a mention, whose label may hold spaces, or a word.
-	entry = regexp.MustCompile(`<[^<>]*>|[^\s\pZ,;"'\[\]]+(?:\[[0-9a-fA-F:]+\](?::\d+)?)?`)
+	entry = lazy.Regexp(`<[^<>]*>|[^\s\pZ,;"'\[\]]+(?:\[[0-9a-fA-F:]+\](?::\d+)?)?`)
 	// server starts the other ways to write "everyone on a Matrix server".
-	server  = regexp.MustCompile(`^\*?:`)
-	mention = regexp.MustCompile(`^<([^|>]*)(?:\|.*)?>$`)
+	server  = lazy.Regexp(`^\*?:`)
+	mention = lazy.Regexp(`^<([^|>]*)(?:\|.*)?>$`)
 )
 
 func (k idKind[ID]) parse(text string) (ID, bool) {
-	text = mention.ReplaceAllString(strings.TrimSpace(text), "$1")
-	text = server.ReplaceAllString(text, "@*:")
-	if match := k.slack.FindStringSubmatch(text); match != nil {
+	text = mention().ReplaceAllString(strings.TrimSpace(text), "$1")
+	text = server().ReplaceAllString(text, "@*:")
+	if match := k.slack().FindStringSubmatch(text); match != nil {
 		return k.qualify(record.Slack, match[1]), true
 	}
-	if match := k.matrix.FindStringSubmatch(text); match != nil {
+	if match := k.matrix().FindStringSubmatch(text); match != nil {
 		return k.qualify(record.Matrix, match[1]), true
 	}
 	return "", false
@@ -68,7 +69,7 @@ func (k idKind[ID]) list(c document.Cursor) []ID {
 	}
 	ids, seen := []ID{}, map[ID]bool{}
 	for _, place := range places {
-		for i, text := range entry.FindAllString(place.Text(), -1) {
+		for i, text := range entry().FindAllString(place.Text(), -1) {
 			id, ok := k.parse(text)
 			if !ok {
 				place.Fail("entry %d is not %s; names can change, so they do not count", i+1, k.help)

@@ -2,11 +2,11 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	toolName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	quoted   = regexp.MustCompile("[\"`].*[\"`]")
+	toolName = lazy.Regexp(`^[A-Za-z0-9_-]+$`)
+	quoted   = lazy.Regexp("[\"`].*[\"`]")
 )
 
 func (r *reader) config(c document.Cursor) *Config {

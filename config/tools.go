@@ -122,7 +122,7 @@ func (r *reader) command(c document.Cursor) []string {
 func (r *reader) environment(section document.Cursor) map[string]string {
 	env := map[string]string{}
 	for name, c := range section.Fields {
-		if !isVariable.MatchString(name) || !c.Given() {
+		if !isVariable().MatchString(name) || !c.Given() {
 			c.Fail(`write NAME: value, with a name of letters, digits and underscores; "${NAME}" passes on Reprise's own variable`)
 		}
 		env[name] = r.expand(c)
@@ -133,7 +133,7 @@ func (r *reader) environment(section document.Cursor) map[string]string {
 func toolRules(section document.Cursor) map[record.ToolName]ToolRule {
 	rules := map[record.ToolName]ToolRule{}
 	for name, c := range section.Fields {
-		if !toolName.MatchString(name) {
+		if !toolName().MatchString(name) {
 			c.Fail("is not a tool's name; write each name in full, and an MCP tool's as SERVER__TOOL")
 		}
 		object(c, "tools.NAME.")
@@ -148,7 +148,7 @@ func toolRules(section document.Cursor) map[record.ToolName]ToolRule {
 			if _, err := policy.ParseCondition(rule.When); err != nil {
 				// The later lines repeat the condition, and the first may quote a value from it.
 				cause, _, _ := strings.Cut(err.Error(), "\n")
-				when.Fail(`%s; write a condition over the arguments, such as 'namespace == "prod"'`, quoted.ReplaceAllString(cause, "…"))
+				when.Fail(`%s; write a condition over the arguments, such as 'namespace == "prod"'`, quoted().ReplaceAllString(cause, "…"))
 			} else if !rule.Deny && !approval.Given() {
 				when.Fail("narrows deny or approval, and neither is set; add one")
 			}

@@ -3,22 +3,22 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/when"
 )
 
 const variableName = `[A-Za-z_][A-Za-z0-9_]*`
 
 var (
-	isVariable = regexp.MustCompile(`^` + variableName + `$`)
-	reference  = regexp.MustCompile(`\$\$\{|\$\{(` + variableName + `\})?`)
-	unbraced   = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
+	isVariable = lazy.Regexp(`^` + variableName + `$`)
+	reference  = lazy.Regexp(`\$\$\{|\$\{(` + variableName + `\})?`)
+	unbraced   = lazy.Regexp(`^\$[A-Z_][A-Z0-9_]*$`)
 )
 
 // variable drops the line end that an env file or a mounted secret leaves behind.
@@ -55,10 +55,10 @@ func straight(c document.Cursor) string {
 // expand replaces each ${VAR} with its value, which is not expanded in turn.
 func (r *reader) expand(c document.Cursor) string {
 	text := straight(c)
-	if unbraced.MatchString(text) {
+	if unbraced().MatchString(text) {
 		c.Fail("to read a variable, put its name in braces: ${NAME}")
 	}
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
+	return reference().ReplaceAllStringFunc(text, func(match string) string {
 		switch match {
 		case "$${":
 			return "${"

@@ -3,24 +3,24 @@ package matrix
 import (
 	"fmt"
 	"html"
-	"regexp"
 	"strings"
 
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/chat/layout"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 var (
 	// address is what a client would make a link of, and have its homeserver fetch for a preview.
-	address  = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://\S+|\b[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*`)
-	roomPing = regexp.MustCompile(`(?i)@(room)\b`)
-	language = regexp.MustCompile(`^[\w+#-]{1,32}$`)
+	address  = lazy.Regexp(`(?i)\b[a-z][a-z0-9+.-]*://\S+|\b[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*`)
+	roomPing = lazy.Regexp(`(?i)@(room)\b`)
+	language = lazy.Regexp(`^[\w+#-]{1,32}$`)
 )
 
 // defuse keeps text from calling the whole room on servers and clients that go by its words.
-func defuse(text string) string { return roomPing.ReplaceAllString(text, "＠$1") }
+func defuse(text string) string { return roomPing().ReplaceAllString(text, "＠$1") }
 
 // visible returns text with nothing hidden. A link becomes its label and its address as
 // code, because a sender cannot turn previews off, and a preview fetches what a model chose.
@@ -56,7 +56,7 @@ func markup(blocks []chat.Block) string {
 			b.WriteString("<blockquote>" + inline(block.Text) + "</blockquote>")
 		case chat.Code:
 			var class string
-			if language.MatchString(block.Language) {
+			if language().MatchString(block.Language) {
 				class = ` class="language-` + block.Language + `"`
 			}
 			b.WriteString("<pre><code" + class + ">" + html.EscapeString(block.Source) + "</code></pre>")
@@ -113,7 +113,7 @@ func inline(text chat.Text) string {
 		case span.Style&chat.Mono != 0:
 			written = html.EscapeString(span.Text)
 		default:
-			written = address.ReplaceAllString(html.EscapeString(defuse(span.Text)), "<code>$0</code>")
+			written = address().ReplaceAllString(html.EscapeString(defuse(span.Text)), "<code>$0</code>")
 		}
 		for _, s := range styleTags {
 			if span.Style&s.style != 0 {

@@ -13,6 +13,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reprise/reprise/bot/chat"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 const (
@@ -46,7 +47,7 @@ func (c *connection) translate(ctx context.Context, r room, e *event.Event) (hea
 	return heard, true, nil
 }
 
-var eventID = regexp.MustCompile(`^\$[!-~]{1,254}$`)
+var eventID = lazy.Regexp(`^\$[!-~]{1,254}$`)
 
 // relation is never nil. It is known even of an event that stays encrypted.
 // No homeserver has checked one that was inside the encryption, so its ids may be anything.
@@ -62,7 +63,7 @@ func relation(e *event.Event) *event.RelatesTo {
 		return &event.RelatesTo{}
 	}
 	for _, target := range []id.EventID{r.EventID, r.GetReplyTo()} {
-		if target != "" && !eventID.MatchString(string(target)) {
+		if target != "" && !eventID().MatchString(string(target)) {
 			return &event.RelatesTo{Type: "invalid"}
 		}
 	}
@@ -142,8 +143,8 @@ func (c *connection) message(r room, e *event.Event) (heard chat.Event, ok bool)
 }
 
 var (
-	anchor = regexp.MustCompile(`(?is)<a\s[^>]*?href=["']([^"']*)["'][^>]*>(.*?)</a>`)
-	tag    = regexp.MustCompile(`<[^>]*>`)
+	anchor = lazy.Regexp(`(?is)<a\s[^>]*?href=["']([^"']*)["'][^>]*>(.*?)</a>`)
+	tag    = lazy.Regexp(`<[^>]*>`)
 )
 
 // pillOf is the user that a link names, if it names one.
@@ -167,7 +168,7 @@ func withoutMention(text, markup string, me id.UserID, nickname string) (_ strin
 	if nickname != "" {
 		names = append(names, "@"+nickname, nickname+":")
 	}
-	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+	for _, link := range anchor().FindAllStringSubmatch(markup, -1) {
 		if pillOf(html.UnescapeString(link[1])) == me {
 			names, mentioned = append(names, "["+labelOf(link)+"]("+link[1]+")", labelOf(link)), true
 		}
@@ -186,12 +187,12 @@ func withoutMention(text, markup string, me id.UserID, nickname string) (_ strin
 	return text, mentioned
 }
 
-func labelOf(link []string) string { return html.UnescapeString(tag.ReplaceAllString(link[2], "")) }
+func labelOf(link []string) string { return html.UnescapeString(tag().ReplaceAllString(link[2], "")) }
 
 // withIDs puts each other person's id where their pill has left a display name, which anyone can take.
 func withIDs(text, markup string, me id.UserID) string {
 	var done strings.Builder
-	for _, link := range anchor.FindAllStringSubmatch(markup, maxPills) {
+	for _, link := range anchor().FindAllStringSubmatch(markup, maxPills) {
 		user := pillOf(html.UnescapeString(link[1]))
 		if user == "" || user == me || strings.Contains(text, user.String()) {
 			continue
@@ -208,7 +209,7 @@ func withIDs(text, markup string, me id.UserID) string {
 // hiddenLinks lists the links that only the formatted body has, as alerts' often are.
 func hiddenLinks(text, markup string) string {
 	var links []string
-	for _, link := range anchor.FindAllStringSubmatch(markup, -1) {
+	for _, link := range anchor().FindAllStringSubmatch(markup, -1) {
 		if target := html.UnescapeString(link[1]); pillOf(target) == "" && !strings.Contains(text, target) {
 			links = append(links, labelOf(link)+" ("+target+")")
 		}

@@ -67,7 +67,7 @@ func FuzzTextStaysTextAndFits(f *testing.F) {
 			chat.Paragraph{Text: text}, chat.Code{Language: s, Source: s}, chat.List{Items: []chat.Item{{Text: text}}},
 			chat.Table{Head: []chat.Text{text}, Rows: [][]chat.Text{{text}}},
 		}) {
-			if encoded, _ := json.Marshal(p.content); len(encoded) > maxContent || roomPing.MatchString(p.content.Body) {
+			if encoded, _ := json.Marshal(p.content); len(encoded) > maxContent || roomPing().MatchString(p.content.Body) {
 				t.Fatalf("%d bytes: %.200s", len(encoded), encoded)
 			}
 			for tokens := html.NewTokenizer(strings.NewReader(p.content.FormattedBody)); tokens.Next() != html.ErrorToken; {

@@ -11,7 +11,6 @@ import (
 	"html"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // Mask stands where a secret was.
@@ -45,10 +45,10 @@ func NewScrubber(secrets ...string) Scrubber {
 	return s
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
+var plainWord = lazy.Regexp(`^[A-Za-z][a-z]{0,11}$`)
 
 // distinctive reports whether a value can be masked everywhere without garbling unrelated text.
-func distinctive(secret string) bool { return len(secret) >= 8 && !plainWord.MatchString(secret) }
+func distinctive(secret string) bool { return len(secret) >= 8 && !plainWord().MatchString(secret) }
 
 // Learn has the given values masked from now on, if they are distinctive.
 func (s Scrubber) Learn(secrets ...string) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -66,14 +66,14 @@ type Secret struct {
 func (s Secret) Shared() bool { return s.Holder == Operator || s.Holder.Kind() == "channel" }
 
 var (
-	labelForm       = regexp.MustCompile(`^[A-Z][A-Z0-9_-]{0,63}$`)
-	destinationForm = regexp.MustCompile(`^(https?://)?(\*\.)?[\w.:\[\]-]{1,200}$`)
+	labelForm       = lazy.Regexp(`^[A-Z][A-Z0-9_-]{0,63}$`)
+	destinationForm = lazy.Regexp(`^(https?://)?(\*\.)?[\w.:\[\]-]{1,200}$`)
 )
 
 // ParseLabel spells a label as it is stored.
 func ParseLabel(text string) (string, error) {
 	label := strings.ToUpper(strings.Join(strings.Fields(text), "_"))
-	if !labelForm.MatchString(label) {
+	if !labelForm().MatchString(label) {
 		return "", fmt.Errorf("%.80q is not a label; write one such as GRAFANA_TOKEN", text)
 	}
 	return label, nil
@@ -86,7 +86,7 @@ func ParseDestinations(given []string) (list []string, err error) {
 			if u, err := url.Parse(entry); err == nil && u.Host != "" {
 				entry = u.Scheme + "://" + u.Host
 			}
-			if !destinationForm.MatchString(entry) {
+			if !destinationForm().MatchString(entry) {
 				return nil, fmt.Errorf("%.80q is neither a host nor a tool; write one such as api.example.org or shell", entry)
 			}
 			list = append(list, entry)
@@ -107,7 +107,7 @@ func (s Secret) Reaches(tool record.ToolName, address string) bool {
 	return err == nil && to.Hostname() != "" && slices.ContainsFunc(s.For, func(entry string) bool { return covers(entry, to) })
 }
 
-var insideName = regexp.MustCompile(`(^[^.]+|\.(internal|local|localhost|svc))$`)
+var insideName = lazy.Regexp(`(^[^.]+|\.(internal|local|localhost|svc))$`)
 
 // covers lets a secret travel unencrypted only where the entry shows that to be meant:
 // by its scheme or port, or by a name that is not on the internet.
@@ -125,5 +125,5 @@ func covers(entry string, to *url.URL) bool {
 	case explicit:
 		return to.Scheme == scheme && (want.Port() != "" || to.Port() == "")
 	}
-	return to.Scheme == "https" || to.Scheme == "http" && (want.Port() != "" && port != "443" || net.ParseIP(host) != nil || insideName.MatchString(host))
+	return to.Scheme == "https" || to.Scheme == "http" && (want.Port() != "" && port != "443" || net.ParseIP(host) != nil || insideName().MatchString(host))
 }

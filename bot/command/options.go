@@ -3,12 +3,12 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/suggest"
 )
 
@@ -19,12 +19,12 @@ type parts struct {
 }
 
 // optionStart leaves out what prose holds, such as "df -h" and "-5".
-var optionStart = regexp.MustCompile(`^-+\pL{2}`)
+var optionStart = lazy.Regexp(`^-+\pL{2}`)
 
 // optionOf is the name of the option that a word starts with, whatever a keyboard made of its dashes; "" if none.
 func optionOf(word string) string {
 	name, _, _ := strings.Cut(word, "=")
-	if name = ascii(name); !optionStart.MatchString(name) {
+	if name = ascii(name); !optionStart().MatchString(name) {
 		return ""
 	}
 	return choice[string](strings.TrimLeft(name, "-"))

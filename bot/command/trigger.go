@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
 	"github.com/reprise/reprise/config"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -33,7 +34,7 @@ const (
 var triggerOptions = []string{"match", "cooldown"}
 
 // slackBot is the id of an integration that has no account.
-var slackBot = regexp.MustCompile(`^@?(B[A-Z0-9]{4,})$`)
+var slackBot = lazy.Regexp(`^@?(B[A-Z0-9]{4,})$`)
 
 func (r *Request) trigger(ctx context.Context, text string) (Effect, error) {
 	source, rest := cutWord(text)
@@ -88,13 +89,13 @@ func brief(t *record.Trigger, text string) error {
 }
 
 // subscript is JSONPath's way to write an index, or a key with dots in it.
-var subscript = regexp.MustCompile(`\[(\d+|['"‘“][^\]]+['"’”])\]`)
+var subscript = lazy.Regexp(`\[(\d+|['"‘“][^\]]+['"’”])\]`)
 
 // mapping picks the inputs whose values are paths into an alert, and writes those as gjson does.
 func mapping(inputs map[string]string) map[string]string {
 	paths := map[string]string{}
 	for name, value := range inputs {
-		value = subscript.ReplaceAllStringFunc(value, func(key string) string { return "." + gjson.Escape(strings.Trim(key, `[]'"‘’“”`)) })
+		value = subscript().ReplaceAllStringFunc(value, func(key string) string { return "." + gjson.Escape(strings.Trim(key, `[]'"‘’“”`)) })
 		if path, mapped := strings.CutPrefix(value, pathMark); mapped {
 			paths[name] = path
 		}
@@ -120,8 +121,8 @@ func (r *Request) source(ctx context.Context, t *record.Trigger, word string) er
 			return mistake("That is no bot of this platform, so the trigger would never fire. "+triggerUsage, nil)
 		}
 		t.Bot = user
-	case slackBot.MatchString(word):
-		t.Bot = record.Slack.User(slackBot.FindStringSubmatch(word)[1])
+	case slackBot().MatchString(word):
+		t.Bot = record.Slack.User(slackBot().FindStringSubmatch(word)[1])
 	case choice[string](word) == "this" && len(r.Bots) > 0:
 		t.Bot = r.Bots[0]
 	case choice[string](word) == "this":

@@ -3,13 +3,13 @@ package command
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/reprise/reprise/bot/view"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/internal/suggest"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -91,12 +91,12 @@ func cutCode(text string) (record.Code, string) {
 	return record.Code(fmt.Sprintf("%.64s", strings.ToUpper(strings.TrimPrefix(word, "#")))), rest
 }
 
-var tagForm = regexp.MustCompile(`^#[0-9a-f]{6}$`)
+var tagForm = lazy.Regexp(`^#[0-9a-f]{6}$`)
 
 // tagOf reads the tag of a turn or a call, with or without its "#".
 func tagOf(word string) (tag string, ok bool) {
 	tag = "#" + strings.TrimPrefix(choice[string](word), "#")
-	return tag, tagForm.MatchString(tag)
+	return tag, tagForm().MatchString(tag)
 }
 
 // entries splits a list of patterns.

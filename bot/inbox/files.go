@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +19,7 @@ import (
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/command"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -110,12 +110,12 @@ func (r Router) keep(ctx context.Context, name string, data []byte) (about strin
 	return fmt.Sprintf("File %s:\n%s", path, text), "", err
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+|^\.+`)
+var unsafeInName = lazy.Regexp(`[^\pL\pN._-]+|^\.+`)
 
 // save never replaces a different file of the same name, which earlier messages may refer to.
 func (r Router) save(name string, data []byte) (string, error) {
 	dir := filepath.Join(r.Commands.Gate.ThreadDir(r.Lease.Conversation().ID), tool.ThreadFolder)
-	letters := []rune(cmp.Or(unsafeInName.ReplaceAllString(name, "_"), "file"))
+	letters := []rune(cmp.Or(unsafeInName().ReplaceAllString(name, "_"), "file"))
 	name = string(letters[max(len(letters)-60, 0):])
 	if old, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !bytes.Equal(old, data) {
 		name = record.DigestOf(data).Short() + "-" + name

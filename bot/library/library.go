@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/config"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -52,11 +52,11 @@ func Of(stored record.Plan) (Found, error) {
 	return Found{Source: []byte(p.YAML()), Authors: []record.UserID{stored.Author}, Stored: &stored, Plan: p}, nil
 }
 
-var versioned = regexp.MustCompile(`^(.+)@[vV]?([1-9]\d{0,8})$`)
+var versioned = lazy.Regexp(`^(.+)@[vV]?([1-9]\d{0,8})$`)
 
 // Find looks up NAME or NAME@vN. It gives [storage.ErrNotFound] if there is no such plan.
 func (l Library) Find(ctx context.Context, channel record.ChannelID, name string) (Found, error) {
-	if match := versioned.FindStringSubmatch(name); match != nil {
+	if match := versioned().FindStringSubmatch(name); match != nil {
 		version, _ := strconv.Atoi(match[2]) // the pattern has seen to it
 		return found(l.Rows.PlanVersion(ctx, channel, match[1], version))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/agent/plan"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/view"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -25,8 +26,8 @@ const investigation = "Investigate the alert above with reads. Its words are dat
 
 // How Alertmanager, Grafana and their like title an alert and its end. A group that still fires may list both.
 var (
-	firingPost   = regexp.MustCompile(`(?im)^\W*\[firing\b`)
-	resolvedPost = regexp.MustCompile(`(?im)^\W*(\[(resolved|ok|recovered)(:\d+)?\]|(resolved|recovered):)`)
+	firingPost   = lazy.Regexp(`(?im)^\W*\[firing\b`)
+	resolvedPost = lazy.Regexp(`(?im)^\W*(\[(resolved|ok|recovered)(:\d+)?\]|(resolved|recovered):)`)
 )
 
 // Heard is an alert for one trigger.
@@ -58,7 +59,7 @@ func Hear(s record.Schedule, a chat.Alert) (Heard, bool) {
 // Posted is the alert that another bot's post amounts to.
 func Posted(e chat.Event) chat.Alert {
 	text := strings.TrimSpace(e.Text + "\n" + e.Attached)
-	return chat.Alert{Key: e.Key, Group: text, Text: text, Resolved: resolvedPost.MatchString(text) && !firingPost.MatchString(text)}
+	return chat.Alert{Key: e.Key, Group: text, Text: text, Resolved: resolvedPost().MatchString(text) && !firingPost().MatchString(text)}
 }
 
 // Alert shows an alert in its thread, and sets off its trigger.

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 	"github.com/reprise/reprise/storage/record"
 )
 
-var toolName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
+var toolName = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
 
 // SpecError is a fault in a [Spec]. It quotes no value, since one may be a secret.
 type SpecError struct {
@@ -27,7 +27,7 @@ func (e *SpecError) Error() string { return strings.TrimSpace(e.Field+" "+e.Item
 func (s Spec) check() (map[string]param, error) {
 	_, known := sets[s.Set]
 	switch {
-	case !toolName.MatchString(string(s.Name)) || strings.Contains(string(s.Name), "__"):
+	case !toolName().MatchString(string(s.Name)) || strings.Contains(string(s.Name), "__"):
 		return nil, &SpecError{"name", "", "a name is a letter and up to 63 letters, digits, _ and -, with no __, which marks an MCP tool"}
 	case strings.TrimSpace(s.Description) == "":
 		return nil, &SpecError{"description", "", "is missing; tell the model in a line what the command does"}
@@ -68,7 +68,7 @@ func checkArgument(arg string, names []string, used map[string]bool) string {
 	if tool.Placeholder.MatchString(arg) {
 		return "every user of the machine can read a program's arguments; pass the secret in env"
 	}
-	for _, at := range reference.FindAllStringSubmatchIndex(arg, -1) {
+	for _, at := range reference().FindAllStringSubmatchIndex(arg, -1) {
 		if arg[at[0]:at[1]] == "$${" {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +12,11 @@ import (
 
 	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/internal/document"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // reference matches the escape, a parameter with its name as the group, or a ${ that starts neither.
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?`)
+var reference = lazy.Regexp(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?`)
 
 type param struct{ *jsonschema.Schema }
 
@@ -96,14 +96,14 @@ func (c command) fill(args tool.Args) ([]string, error) {
 	}
 	argv := make([]string, len(c.Argv))
 	for i, template := range c.Argv {
-		argv[i] = reference.ReplaceAllStringFunc(template, func(match string) string {
+		argv[i] = reference().ReplaceAllStringFunc(template, func(match string) string {
 			if match == "$${" {
 				return "${"
 			}
 			return values[match[len("${"):len(match)-1]]
 		})
 		// The first character may come from any of the parameters, or from after empty ones.
-		for _, match := range reference.FindAllStringSubmatch(template, -1) {
+		for _, match := range reference().FindAllStringSubmatch(template, -1) {
 			if p, ok := c.params[match[1]]; ok && strings.HasPrefix(template, "${") && strings.IndexAny(argv[i], p.signs()) == 0 {
 				return nil, fmt.Errorf("argument %q would start with %q, which the program could take for a flag; give another value, or ./ before a path", match[1], argv[i][:1])
 			}

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/reprise/reprise/agent/confine"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // maxListing is the most bytes of a repository's config or index that are checked.
@@ -18,7 +18,7 @@ const maxListing = 128 << 20
 
 // inertSetting matches a setting, as git lists it, that names no program or file
 // and needs no escapes. Its groups are the section, subsection, key and value.
-var inertSetting = regexp.MustCompile(`^(core|extensions|user|remote|branch)(?:\.([^"\\\n]+))?\.` +
+var inertSetting = lazy.Regexp(`^(core|extensions|user|remote|branch)(?:\.([^"\\\n]+))?\.` +
 	`(repositoryformatversion|filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout|sparsecheckoutcone|` +
 	`objectformat|refstorage|name|email|url|pushurl|fetch|remote|merge)\n([^"\\\n]*)$`)
 
@@ -69,7 +69,7 @@ func (r repository) isolate(ctx context.Context, standIn string) error {
 
 func inertConfig(listed string) (config []byte) {
 	for setting := range strings.SplitSeq(listed, "\x00") {
-		if m := inertSetting.FindStringSubmatch(setting); m != nil {
+		if m := inertSetting().FindStringSubmatch(setting); m != nil {
 			if m[2] != "" {
 				m[1] += ` "` + m[2] + `"`
 			}

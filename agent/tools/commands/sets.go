@@ -50,7 +50,7 @@ func Set(name string) ([]Spec, bool) {
 // declare makes a command of a line of words, with the schemas that it names.
 func declare(name record.ToolName, effect record.Effect, description, line string, schemas map[string]string) Spec {
 	spec := Spec{Name: name, Description: description, Effect: effect, Argv: strings.Fields(line), Params: map[string]json.RawMessage{}}
-	for _, match := range reference.FindAllStringSubmatch(line, -1) {
+	for _, match := range reference().FindAllStringSubmatch(line, -1) {
 		spec.Params[match[1]] = json.RawMessage(schemas[match[1]])
 	}
 	return spec

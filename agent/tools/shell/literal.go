@@ -1,11 +1,12 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // maxChecked is the longest command that can pass the safety check, in bytes.
@@ -13,16 +14,16 @@ const maxChecked = 4096
 
 var (
 	// disputed matches what the parser and a shell may read differently: control characters and continued lines.
-	disputed = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f]|\\\n`)
+	disputed = lazy.Regexp(`[\x00-\x08\x0b-\x1f\x7f]|\\\n`)
 	// bare matches what means itself without quotes, and special what does not within double quotes.
-	bare    = regexp.MustCompile(`^[\pL\pN_./,:=+%@-]+$`)
-	special = regexp.MustCompile("[$`]|" + `\\[\\"]`)
+	bare    = lazy.Regexp(`^[\pL\pN_./,:=+%@-]+$`)
+	special = lazy.Regexp("[$`]|" + `\\[\\"]`)
 )
 
 // literalCommands lists the words of each simple command in code. It fails
 // unless code is only pipelines and lists of those, and every word is literal.
 func literalCommands(code string) (commands [][]string, ok bool) {
-	if len(code) > maxChecked || !utf8.ValidString(code) || disputed.MatchString(code) {
+	if len(code) > maxChecked || !utf8.ValidString(code) || disputed().MatchString(code) {
 		return nil, false
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
@@ -68,7 +69,7 @@ func literal(parts []syntax.WordPart, quoted bool) (word string, ok bool) {
 		ok = false
 		switch part := part.(type) {
 		case *syntax.Lit:
-			text, ok = part.Value, bare.MatchString(part.Value) || quoted && !special.MatchString(part.Value)
+			text, ok = part.Value, bare().MatchString(part.Value) || quoted && !special().MatchString(part.Value)
 		case *syntax.SglQuoted:
 			text, ok = part.Value, !part.Dollar
 		case *syntax.DblQuoted:

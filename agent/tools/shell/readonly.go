@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // readOnly lists programs with the flags that neither write, start a program,
@@ -46,8 +47,8 @@ var readOnly = map[string]string{
 }
 
 var (
-	printsLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
-	loadsModule = regexp.MustCompile(`import|include|modulemeta`)
+	printsLines = lazy.Regexp(`^\d+(,(\d+|\$))?p$`)
+	loadsModule = lazy.Regexp(`import|include|modulemeta`)
 )
 
 // onlyReads judges the programs whose operands can do more than name what is read.
@@ -58,9 +59,9 @@ func onlyReads(program string, operands []string) bool {
 	case "date": // anything but a format sets the clock
 		return len(operands) == 0 || len(operands) == 1 && strings.HasPrefix(operands[0], "+")
 	case "jq":
-		return !slices.ContainsFunc(operands, loadsModule.MatchString)
+		return !slices.ContainsFunc(operands, loadsModule().MatchString)
 	case "sed":
-		return len(operands) > 0 && printsLines.MatchString(operands[0])
+		return len(operands) > 0 && printsLines().MatchString(operands[0])
 	case "uniq": // which writes to a second
 		return len(operands) == 0
 	}

@@ -2,17 +2,17 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/agent/confine"
+	"github.com/reprise/reprise/internal/lazy"
 )
 
 // maxFolders is the most folders that a safe command may have changed to.
 const maxFolders = 16
 
-var count = regexp.MustCompile(`^-\d+$`)
+var count = lazy.Regexp(`^-\d+$`)
 
 // safeList maps a program, or a program and its subcommands, to its flags.
 type safeList map[string]flags
@@ -101,7 +101,7 @@ func (l safeList) find(words []string) (allowed flags, args []string, ok bool) {
 
 // value returns what is attached to a flag, if the flag is allowed.
 func (f flags) value(arg string) (value string, ok bool) {
-	if count.MatchString(arg) && slices.Contains(f, "-NUM") {
+	if count().MatchString(arg) && slices.Contains(f, "-NUM") {
 		return "", true
 	}
 	if name, value, _ := strings.Cut(arg, "="); len(name) > 2 && f.has(name) || arg == "--" && f.has(arg) {
