@@ -16,10 +16,12 @@ const firstSync = 30 * time.Second
 
 var _ chat.Roster = (*Adapter)(nil)
 
-// sharedRooms selects the rooms that both $1 and $2 have joined. The state store of mautrix has no such query.
-const sharedRooms = `
+// sharedRoom asks whether both $1 and $2 have joined the room $3 or, if that is empty, any one room.
+// The state store of mautrix has no such query.
+const sharedRoom = `SELECT EXISTS (
 	SELECT 1 FROM mx_user_profile bot JOIN mx_user_profile person ON person.room_id = bot.room_id
-	WHERE bot.user_id = $1 AND bot.membership = 'join' AND person.user_id = $2 AND person.membership = 'join'`
+	WHERE bot.user_id = $1 AND bot.membership = 'join' AND person.user_id = $2 AND person.membership = 'join'
+	AND (bot.room_id = $3 OR $3 = ''))`
 
 // Person implements [chat.Platform]. It goes by the id alone: anyone can take any display name.
 //
@@ -32,7 +34,9 @@ func (a *Adapter) Person(ctx context.Context, user chat.UserID) (person chat.Per
 		return person, nil
 	}
 	if _, person.Active = a.active.Get(account); !person.Active {
-		person.Active, err = a.sharesRoom(ctx, account)
+		if person.Active, err = a.sharesRoom(ctx, account, ""); person.Active {
+			a.active.Put(account, struct{}{})
+		}
 	}
 	if person.Name = name; server != a.memory.read().User.Homeserver() {
 		person.Name = user.Local()
@@ -40,9 +44,14 @@ func (a *Adapter) Person(ctx context.Context, user chat.UserID) (person chat.Per
 	return person, err
 }
 
-// sharesRoom gives the first sync time to tell who left while the bot was down.
-// In an outage it goes by what was last heard, so that schedules keep running.
-func (a *Adapter) sharesRoom(ctx context.Context, user id.UserID) (bool, error) {
+// InChannel implements [chat.Roster].
+func (a *Adapter) InChannel(ctx context.Context, user chat.UserID, channel chat.ChannelID) (bool, error) {
+	return a.sharesRoom(ctx, id.UserID(user.Local()), channel)
+}
+
+// sharesRoom looks in one channel or, if that is empty, in all. It gives the first sync time to tell who
+// left while the bot was down. In an outage it goes by what was last heard, so that schedules keep running.
+func (a *Adapter) sharesRoom(ctx context.Context, user id.UserID, channel chat.ChannelID) (shares bool, err error) {
 	starting, cancel := context.WithDeadline(ctx, a.made.Add(firstSync))
 	defer cancel()
 	_, _ = a.connected(starting)
@@ -50,27 +59,10 @@ func (a *Adapter) sharesRoom(ctx context.Context, user id.UserID) (bool, error) 
 	if me == "" {
 		return false, errors.New("the bot has not logged in to Matrix yet")
 	}
-	shares, err := a.exists(ctx, sharedRooms, me, user)
-	if shares {
-		a.active.Put(user, struct{}{})
-	}
-	return shares, err
-}
-
-// InChannel implements [chat.Roster].
-func (a *Adapter) InChannel(ctx context.Context, user chat.UserID, channel chat.ChannelID) (bool, error) {
-	c, err := a.connected(ctx)
-	if err != nil {
-		return false, err
-	}
-	return a.exists(ctx, sharedRooms+" AND bot.room_id = $3", c.client.UserID, user.Local(), a.roomOf(channel))
-}
-
-func (a *Adapter) exists(ctx context.Context, query string, args ...any) (found bool, err error) {
-	if err := a.config.DB.QueryRowContext(ctx, "SELECT EXISTS ("+query+")", args...).Scan(&found); err != nil {
+	if err := a.config.DB.QueryRowContext(ctx, sharedRoom, me, user, a.roomOf(channel)).Scan(&shares); err != nil {
 		return false, fmt.Errorf("read the members of rooms: %w", err)
 	}
-	return found, nil
+	return shares, nil
 }
 
 // InGroup implements [chat.Platform]. A group is "@*:" and a server.
