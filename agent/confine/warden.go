@@ -66,11 +66,13 @@ func (w *warden) add(group int, kill context.CancelCauseFunc) (remove func()) {
 		w.watching = true
 		go w.watch()
 	}
-	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.groups, group)
-	}
+	return func() { w.remove(group) }
+}
+
+func (w *warden) remove(group int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.groups, group)
 }
 
 // watch returns once no program is left.
@@ -88,6 +90,10 @@ func (w *warden) watch() {
 }
 
 func (w *warden) inspect(groups map[int]context.CancelCauseFunc) {
+	kill := func(group int, why error) {
+		w.remove(group) // it takes time to die, and what it still holds must not cost another its life
+		groups[group](why)
+	}
 	all := processes()
 	threads, memory := map[int]int64{}, map[int]int64{}
 	families := map[int]family{}
@@ -96,7 +102,7 @@ func (w *warden) inspect(groups map[int]context.CancelCauseFunc) {
 		families[group], threads[group], memory[group] = f, f.threads(), f.memoryAtMost()
 	}
 	if group, over := largest(threads, int64(w.threads)); over {
-		groups[group](fmt.Errorf("shell commands may have %d processes and threads among them, and it had most; run fewer at once", w.threads))
+		kill(group, fmt.Errorf("shell commands may have %d processes and threads among them, and it had most; run fewer at once", w.threads))
 		return
 	}
 	if _, over := largest(memory, w.memory); over { // the exact figure is slow to get
@@ -105,7 +111,7 @@ func (w *warden) inspect(groups map[int]context.CancelCauseFunc) {
 		}
 	}
 	if group, over := largest(memory, w.memory); over {
-		groups[group](fmt.Errorf("shell commands may use %d MiB among them, half of Reprise's memory, and it used most; work on less at a time", w.memory>>20))
+		kill(group, fmt.Errorf("shell commands may use %d MiB among them, half of Reprise's memory, and it used most; work on less at a time", w.memory>>20))
 	}
 	for _, f := range families {
 		f.demote()

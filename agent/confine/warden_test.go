@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -54,6 +58,17 @@ func TestProgramsShareTheLimitsAndTheLargestIsKilled(t *testing.T) {
 			f.Error("the smaller did not last")
 		}
 	})
+}
+
+func TestAKilledProgramNoLongerCounts(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("there is no /proc")
+	}
+	w, killed := newWarden(math.MaxInt64, 0), 0
+	w.groups[syscall.Getpgrp()] = func(error) { killed++ } // which stands for one that is slow to die
+	if w.inspect(maps.Clone(w.groups)); killed != 1 || len(w.groups) > 0 {
+		t.Errorf("it was killed %d times, and %d programs still count", killed, len(w.groups))
+	}
 }
 
 func TestSharedMemoryCountsOnce(t *testing.T) {
