@@ -15,6 +15,14 @@ func TestANumberThatIsAlsoAnOptionIsNotGuessed(t *testing.T) {
 	}
 }
 
+func TestAnOptionKeepsItsSign(t *testing.T) {
+	for typed, want := range map[string]string{">5 Min": ">5 min", "“>5 min”.": ">5 min", "<5 min.": "<5 min", "5 min": "", ">1": ""} {
+		if got, _ := pick([]string{"<5 min", ">5 min"}, typed); got != want {
+			t.Errorf("%q gave %q", typed, got)
+		}
+	}
+}
+
 func FuzzAnswersAreAlwaysOptions(f *testing.F) {
 	f.Add("1, b; 2; text")
 	f.Add("a, b\n#1\n;")

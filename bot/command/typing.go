@@ -18,8 +18,9 @@ import (
 // Only names are tidied. Free text and the values of inputs stay as they were typed.
 
 const (
-	quotes = "`'\"‘’“”„«»()<>" // what comes along when a word is copied
-	stops  = ".,:;!?…"         // and when it ends a sentence
+	copied = "`'\"‘’“”„«»()" // what comes along when a word is copied
+	quotes = copied + "<>"   // with the brackets of a usage line
+	stops  = ".,:;!?…"       // what comes along when it ends a sentence
 )
 
 // ascii drops what is invisible, and gives each dash and space its plain form.
@@ -37,11 +38,11 @@ func ascii(text string) string {
 	}, text)
 }
 
-// bare is a name without what surrounds it. The starts of "./a", "*.example.org" and "!room" stay.
+// bare is a name without what surrounds it. The starts of "./a", "*.example.org", "!room" and "<5 min" stay.
 func bare(word string) string {
-	word = strings.TrimRight(strings.TrimLeft(ascii(word), quotes+" "), quotes+stops+" ")
-	if len(word) > 2 && word[0] == '*' && word[len(word)-1] == '*' {
-		return strings.Trim(word, "*"+quotes)
+	word = strings.TrimRight(strings.TrimLeft(ascii(word), copied+" "), copied+stops+" ")
+	if len(word) > 2 && slices.Contains([]string{"**", "<>"}, word[:1]+word[len(word)-1:]) {
+		return strings.Trim(strings.Trim(word, word[:1]+word[len(word)-1:]), copied)
 	}
 	return word
 }

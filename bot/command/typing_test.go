@@ -13,6 +13,7 @@ func TestBare(t *testing.T) {
 	for typed, want := range map[string]string{
 		"“fix‑export”.": "fix-export", "`fix—export`,": "fix-export", "*fix-export*": "fix-export", "(v2)": "v2", "‘my\u00a0plan.yaml’": "my plan.yaml",
 		"./p.yaml": "./p.yaml", "*.example.org.": "*.example.org", "!room:example.org": "!room:example.org", "[::1]": "[::1]", "_private": "_private",
+		"<fix-export>.": "fix-export", "<*.example.org>": "*.example.org", "“<5 min”": "<5 min",
 	} {
 		if got := bare(typed); got != want {
 			t.Errorf("bare(%q) = %q", typed, got)
