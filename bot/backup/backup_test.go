@@ -36,7 +36,7 @@ func TestABadBackupLeavesTheDatabaseEmpty(t *testing.T) {
 			{good[:len(good)-4], "damaged or cut short"},
 			{flipped, "checksum"},
 			{edited(good, `"schema":`, `"schema":9`), "newer Reprise"},
-			{edited(good, `"format":1`, `"format":9`), "newer Reprise"},
+			{edited(good, `"format":`, `"format":9`), "newer Reprise"},
 			{edited(good, `"made":`, `"release":"v1.10.0","made":`), "newer Reprise"},
 			{edited(good, `"heard_at"`, `"heard_on"`), `no column "conversations.heard_on"`},
 			{with("files/threads/../../outside"), "does not belong"},

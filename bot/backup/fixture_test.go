@@ -59,6 +59,21 @@ func TestTheLatestFixtureFillsEveryTable(t *testing.T) {
 	}))
 }
 
+func TestEveryFormatHasAFixture(t *testing.T) {
+	t.Parallel()
+	covered := map[int]bool{}
+	for _, data := range fixtures() {
+		var m Manifest
+		check(json.Unmarshal(unpack(data)[0].data, &m))
+		covered[m.Format] = true
+	}
+	for n := 1; n <= format; n++ {
+		if !covered[n] {
+			t.Errorf("no fixture has format %d; add one as docs/backup.md says", n)
+		}
+	}
+}
+
 // A field that is renamed or dropped would lose what is stored under it.
 func TestEveryStoredFieldIsStillRead(t *testing.T) {
 	t.Parallel()
