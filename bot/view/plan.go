@@ -1,7 +1,6 @@
 package view
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reprise/reprise/agent/plan"
+	"github.com/reprise/reprise/agent/tool"
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
@@ -195,8 +195,8 @@ func steps(p *plan.Plan, offer *record.Offer, from, to int) (blocks []chat.Block
 }
 
 // handlesSecret reports whether a call asks for a secret or sends one, which a signer should see though it only reads.
-func handlesSecret(tool record.ToolName, args []byte) bool {
-	return tool == "request_secret" || bytes.Contains(args, []byte("{{secret"))
+func handlesSecret(name record.ToolName, args []byte) bool {
+	return name == "request_secret" || tool.Placeholder.Match(args)
 }
 
 // listOf is every item of a step if they are known, since a signature covers each. Otherwise it is where they will come from.

@@ -23,3 +23,11 @@ func TestOutlineCountsChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestASignerSeesASecretHoweverItIsSpelt(t *testing.T) {
+	for value, want := range map[string]bool{"{{secret:KEY}}": true, "{{ secret : KEY }}": true, "{{ secretfile:KEY }}": true, "{{secretary}}": false} {
+		if got := handlesSecret("http_request", []byte(`{"headers":{"X-Key":"`+value+`"}}`)); got != want {
+			t.Errorf("%s: %t", value, got)
+		}
+	}
+}
