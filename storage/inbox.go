@@ -175,6 +175,11 @@ func (l *Lease) Unread(ctx context.Context) (items []json.RawMessage, more bool,
 	return items, len(items) == page, err
 }
 
+// Received returns the item that a channel has had under a key.
+func (r Reader) Received(ctx context.Context, channel record.ChannelID, key string) (json.RawMessage, error) {
+	return one(ctx, r.q, body[json.RawMessage], `SELECT body FROM inbox WHERE channel = $1 AND key = $2`, channel, key)
+}
+
 // Cursor returns the home's last cursor, or "".
 func (r Reader) Cursor(ctx context.Context, home record.Home) (string, error) {
 	cursor, err := one(ctx, r.q, value[string], `SELECT position FROM cursors WHERE home = $1`, home)

@@ -46,9 +46,9 @@ func parse(r request) (Alert, bool) {
 		a = fromOther(root)
 	}
 	switch {
-	case r.seal != "": // whoever has seen the request could send it again, later and under another id
-		a.Key = cmp.Or(a.Key, r.seal)
-	case r.id != "" || a.Key == "":
+	case r.seal != "" && a.Key == "": // whoever has seen the request could send it again, later and under another id
+		a.Key, a.Delivery = r.seal, r.delivery()
+	case r.seal == "" && (r.id != "" || a.Key == ""):
 		a.Key = r.delivery()
 	}
 	a.Key, a.Group = digest(r.hook, a.Key), digest(r.hook, cmp.Or(a.Group, a.Key))

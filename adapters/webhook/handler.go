@@ -18,7 +18,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bot/chat"
-	"github.com/reprise/reprise/internal/ttl"
 )
 
 const (
@@ -26,8 +25,6 @@ const (
 	readTimeout = 30 * time.Second
 	// Each hook takes a burst of requests, and then one a second.
 	burst = 60
-	// recall is how long the sender of a repeated signed body is told that it is one.
-	recall = 25 * time.Hour
 )
 
 // Alert is what a request says.
@@ -40,14 +37,12 @@ type handler struct {
 
 	limiters   sync.Map       // by name, of the hooks that have been authenticated
 	complaints rate.Sometimes // so that strangers cannot fill the log
-
-	sealed *ttl.Cache[string, string] // by key, the delivery in which each signed body first came
 }
 
 // Handler serves POST /hooks/NAME. It calls find and deliver concurrently.
 // Repeats are delivered too: deliver tells them by [chat.Alert.Key], and returns nil once the alert is stored.
 func Handler(find func(name string) (Hook, bool), deliver func(ctx context.Context, name string, a Alert) error, log *slog.Logger) http.Handler {
-	h := &handler{find: find, deliver: deliver, log: log, complaints: rate.Sometimes{First: 10, Interval: time.Second}, sealed: ttl.New[string, string](recall)}
+	h := &handler{find: find, deliver: deliver, log: log, complaints: rate.Sometimes{First: 10, Interval: time.Second}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/hooks/{name}", h.serve)
 	mux.HandleFunc("/hooks/{name}/{$}", h.serve)
@@ -87,17 +82,12 @@ func (h *handler) take(ctx context.Context, w io.Writer, r request) *refusal {
 		fmt.Fprintln(w, "The hook works.")
 		return nil
 	}
-	// Its key would make it a repeat anyway. This tells a sender who meant it as news.
-	sealed := alert.Key == digest(r.hook, r.seal)
-	if first, ok := h.sealed.Get(alert.Key); ok && first != r.delivery() {
+	switch err := h.deliver(ctx, r.hook, alert); {
+	case errors.Is(err, chat.ErrTaken):
 		return &refusal{http.StatusConflict, "This signed body was taken before, and counts once. To send it as a new alert, put a time or an id in the body."}
-	}
-	if err := h.deliver(ctx, r.hook, alert); err != nil {
+	case err != nil:
 		h.log.Error("Could not take an alert from a webhook", "hook", r.hook, "error", err)
 		return &refusal{http.StatusServiceUnavailable, "The alert was not stored. Send it again; Reprise's log has the cause."}
-	}
-	if sealed {
-		h.sealed.Put(alert.Key, r.delivery())
 	}
 	fmt.Fprintln(w, "Accepted.")
 	return nil

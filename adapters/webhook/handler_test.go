@@ -16,6 +16,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/reprise/reprise/bot/chat"
 )
 
 const (
@@ -41,6 +43,9 @@ func newRig() *rig {
 		hook, ok := hooks[name]
 		return hook, ok
 	}, func(_ context.Context, _ string, a Alert) error {
+		if slices.ContainsFunc(r.alerts, func(b Alert) bool { return b.Key == a.Key && b.Delivery != a.Delivery }) {
+			return chat.ErrTaken
+		}
 		r.alerts = append(r.alerts, a)
 		return r.fail
 	}, slog.New(slog.NewTextHandler(&r.log, nil)))

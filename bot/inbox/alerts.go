@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/bot/schedule"
 	"github.com/reprise/reprise/storage"
@@ -53,7 +55,27 @@ func (in *Inbox) Alert(ctx context.Context, webhook string, a chat.Alert) error 
 	if len(arrivals) == 0 {
 		return err
 	}
+	if taken := in.taken(ctx, arrivals, a.Delivery); taken != nil {
+		return taken
+	}
 	return cmp.Or(in.receive(ctx, "", arrivals), err)
+}
+
+// taken gives [chat.ErrTaken] if an arrival's key is stored from another delivery, so that its sender is not told that it counted.
+func (in *Inbox) taken(ctx context.Context, arrivals []storage.Arrival, delivery string) error {
+	if delivery == "" {
+		return nil
+	}
+	for _, a := range arrivals {
+		switch body, err := in.Store.Received(ctx, a.To.Channel, a.Key); {
+		case errors.Is(err, storage.ErrNotFound):
+		case err != nil:
+			return err
+		case gjson.GetBytes(body, "delivery").Str != delivery:
+			return chat.ErrTaken
+		}
+	}
+	return nil
 }
 
 // posted returns what the channel's rules make of another bot's post.
@@ -74,6 +96,6 @@ func (in *Inbox) posted(ctx context.Context, e chat.Event) (arrivals []storage.A
 
 func (in *Inbox) alert(s record.Schedule, a chat.Alert) (storage.Arrival, bool) {
 	heard, fits := schedule.Hear(s, a)
-	body, _ := json.Marshal(item{Alert: &heard}) // its body is valid
+	body, _ := json.Marshal(item{Alert: &heard, Delivery: a.Delivery}) // its body is valid
 	return storage.Arrival{To: record.Conversation{Channel: s.Channel, Home: in.Home}, Key: string(s.ID) + " " + a.Key, Body: body}, fits
 }

@@ -26,7 +26,8 @@ type item struct {
 	record.Cue
 	Reopened bool            `json:"reopened,omitempty"` // on a screen that has none of its cards
 	Alert    *schedule.Heard `json:"alert,omitempty"`
-	Notice   *record.Notice  `json:"notice,omitempty"` // Reprise's own, in place of an event
+	Delivery string          `json:"delivery,omitempty"` // see [chat.Alert.Delivery]
+	Notice   *record.Notice  `json:"notice,omitempty"`   // Reprise's own, in place of an event
 }
 
 // Plan is a plan that was handed in from outside any workspace.

@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,20 +43,23 @@ func freeAddress(t testing.TB) string {
 
 func newHookTeam(t *testing.T) (m *team, url string) {
 	address := freeAddress(t)
-	return newTeam(t, fmt.Sprintf("listen: %s\nwebhooks: {prod: {token: %s}}", address, hookToken), map[string]string{
+	return newTeam(t, fmt.Sprintf("listen: %s\nwebhooks: {prod: {token: %s, secret: %[2]s}}", address, hookToken), map[string]string{
 		"restart.yaml": restartPlan, "hello.yaml": helloPlan, "hello.txt": "all is well",
 		"note.yaml": fmt.Sprintf(notePlan, ""), "bold.yaml": fmt.Sprintf(notePlan, ", unattended: true"),
 	}), "http://" + address + "/hooks/prod"
 }
 
 // submit returns the status, or 0 if nothing answers.
-func submit(t *testing.T, url, token string, body []byte) int {
+func submit(t *testing.T, url, token string, body []byte, headers ...string) int {
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0
@@ -231,5 +237,26 @@ func TestTriggerAsPeopleTypeIt(t *testing.T) {
 	const brief = "Check env=prod with df -h first."
 	if card, _ := m.sign("!trigger prod investigate " + brief); !strings.Contains(card.Text, brief) {
 		t.Errorf("the instructions have changed: %s", card)
+	}
+}
+
+func TestSignedBodyCountsOnceAndItsSenderIsToldEvenAfterARestart(t *testing.T) {
+	m, url := newHookTeam(t)
+	m.sign("!trigger prod hello.yaml")
+	const body = `{"title":"Disk full"}`
+	mac := hmac.New(sha256.New, []byte(hookToken))
+	mac.Write([]byte(body))
+	send := func(id string) (status int) {
+		eventually(t, "the hook answers", func() bool {
+			status = submit(t, url, "none", []byte(body), "X-GitHub-Delivery", id, "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+			return status != 0
+		})
+		return status
+	}
+	first := send("1")
+	m.bot.kill()
+	m.launch(t, m.model, m.config)
+	if got := []int{first, send("1"), send("2")}; !slices.Equal(got, []int{http.StatusOK, http.StatusOK, http.StatusConflict}) {
+		t.Errorf("a delivery, its retry and a replay were answered %v", got)
 	}
 }
