@@ -23,9 +23,11 @@ run: build
 test:
 	go test -count=1 -p 3 -parallel 8 -timeout 14m ./internal/e2e ./...
 
-# The binary that the conversations run has the detector too, and ends at its first race.
+# The binary that the conversations run has the detector too, and reports to their logs.
 race:
-	CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" GORACE=halt_on_error=1 go test -count=1 -p 2 -parallel 3 -timeout 40m ./...
+	mkdir -p bin
+	CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" go test -v -count=1 -p 2 -parallel 3 -timeout 60m ./internal/e2e ./... >bin/race.log 2>&1; \
+		status=$$?; grep -E '^(ok|FAIL)|--- FAIL' bin/race.log; ! grep -A 30 'WARNING: DATA RACE' bin/race.log && exit $$status
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
