@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -81,6 +82,7 @@ func (s *session) run(ctx context.Context, cancel func(), h home, mail mailbox) 
 	if typist, ok := h.platform.(chat.Typist); ok {
 		delivery.Go(func() { deliver.ShowTyping(ctx, typist, s.lease.Conversation().Channel, s.runner.Busy) })
 	}
+	defer func() { _ = s.lease.Flush(context.WithoutCancel(ctx)) }() // else the next holder looks for the message
 	defer delivery.Wait()
 	defer s.runner.Wait()
 	defer cancel()
@@ -138,7 +140,7 @@ func (s *session) step(ctx context.Context) (released bool, err error) {
 		err = inbox.Router{Commands: s.latest().commands, Platform: s.home.platform, Lease: s.lease}.Drain(ctx)
 		s.unread = err != nil
 	case busy || !s.outbox.Idle():
-		return false, errWaiting
+		return false, cmp.Or(s.lease.Flush(ctx), errWaiting)
 	case s.isDraining(): // since the first look; a task may have been left running
 	default:
 		s.unread = true // if it is not released, that is why

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,7 @@ type Lease struct {
 	observe  func(Changes)
 	mu       sync.Mutex // orders writes, and so what observe sees
 	doubtful bool       // a commit may or may not have happened, so the snapshot is not to be trusted
+	deferred []func(*Tx) error
 	snapshot atomic.Pointer[record.Conversation]
 }
 
@@ -71,6 +73,7 @@ func (l *Lease) Write(ctx context.Context, fn func(tx *Tx) error) error {
 	if err != nil {
 		return err
 	}
+	l.deferred = nil
 	meter.Commit(tx.now)
 	for _, e := range tx.changes.audited {
 		meter.Transition(e.Kind, e.To)
@@ -79,6 +82,25 @@ func (l *Lease) Write(ctx context.Context, fn func(tx *Tx) error) error {
 	l.snapshot.Store(&saved)
 	l.observe(tx.changes)
 	return nil
+}
+
+// Defer has fn run at the start of the next write, which saves a commit. It is for a record
+// whose loss in a crash the next holder makes up for. Whoever holds the lease calls [Lease.Flush] before waiting.
+func (l *Lease) Defer(fn func(tx *Tx) error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.deferred = append(l.deferred, fn)
+}
+
+// Flush commits what has been deferred, if anything has.
+func (l *Lease) Flush(ctx context.Context) error {
+	l.mu.Lock()
+	none := len(l.deferred) == 0
+	l.mu.Unlock()
+	if none {
+		return nil
+	}
+	return l.Write(ctx, func(*Tx) error { return nil })
 }
 
 func (l *Lease) try(ctx context.Context, fn func(tx *Tx) error) (tx *Tx, begun bool, err error) {
@@ -93,8 +115,10 @@ func (l *Lease) try(ctx context.Context, fn func(tx *Tx) error) (tx *Tx, begun b
 			return err
 		}
 		begun = true
-		if err := fn(tx); err != nil {
-			return err
+		for _, fn := range append(slices.Clip(l.deferred), fn) {
+			if err := fn(tx); err != nil {
+				return err
+			}
 		}
 		err := tx.flush()
 		written = err == nil
@@ -132,57 +156,4 @@ func (l *Lease) HandOver(ctx context.Context) error {
 	return l.Write(ctx, func(tx *Tx) error {
 		return tx.exec(`UPDATE conversations SET holder = '' WHERE id = $1`, tx.conversation.ID)
 	})
-}
-
-// Tx is a transaction within one conversation.
-type Tx struct {
-	Reader
-	// Cause is the message that the transaction acts on, if any, for the audit log.
-	Cause record.MessageID
-
-	ctx          context.Context
-	t            *transaction
-	store        *Store
-	now          time.Time
-	conversation record.Conversation
-	edited       bool
-	changes      Changes
-}
-
-// Administer runs fn in a transaction that belongs to a channel but to no conversation. It can show no card.
-func (s *Store) Administer(ctx context.Context, channel record.ChannelID, fn func(tx *Tx) error) error {
-	return s.db.transact(ctx, func(t *transaction) error {
-		return fn(&Tx{
-			Reader: Reader{t}, t: t, ctx: context.WithoutCancel(ctx), store: s, conversation: record.Conversation{Channel: channel}, now: time.Now().UTC(),
-		})
-	})
-}
-
-// Context is the context for reads through the transaction. It is never cancelled.
-func (tx *Tx) Context() context.Context { return tx.ctx }
-
-// Now is when the transaction began.
-func (tx *Tx) Now() time.Time { return tx.now }
-
-// Conversation is the conversation as the transaction has left it so far.
-func (tx *Tx) Conversation() record.Conversation { return tx.conversation }
-
-// Edit returns the conversation for changing. It is saved with the transaction.
-func (tx *Tx) Edit() *record.Conversation {
-	tx.edited = true
-	return &tx.conversation
-}
-
-func (tx *Tx) exec(text string, args ...any) error {
-	_, err := tx.t.exec(tx.ctx, text, args...)
-	return err
-}
-
-func (tx *Tx) flush() error {
-	if tx.edited {
-		if err := tx.exec(`UPDATE conversations SET body = $2 WHERE id = $1`, tx.conversation.ID, asJSON{tx.conversation}); err != nil {
-			return fmt.Errorf("save the conversation: %w", err)
-		}
-	}
-	return tx.saveCards()
 }

@@ -74,6 +74,11 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 	}
 
 	shown := p.card.Revision
+	if posted := p.card; err == nil && !isRefused && posted.Kind == record.CardActivity && !posted.Opens {
+		// This is a turn's usual last card, so its record shares a commit with the lease's release.
+		lease.Defer(func(tx *storage.Tx) error { return tx.Posted(posted, shown) })
+		return nil
+	}
 	if err != nil {
 		if slices.Equal(before, p.card.Messages) {
 			return err

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -71,6 +72,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 		return err
 	}
 	s.connect(life, first)
+	time.AfterFunc(time.Second, debug.FreeOSMemory) // an idle process would keep the garbage of its start for minutes
 	for ctx.Err() == nil && life.Err() == nil {
 		select {
 		case <-hangups:
