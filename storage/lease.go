@@ -15,7 +15,10 @@ import (
 	"github.com/reprise/reprise/storage/record"
 )
 
-const outagePause = 250 * time.Millisecond
+const (
+	outagePause  = 250 * time.Millisecond
+	confirmedFor = leaseTerm / 10
+)
 
 // Lease is the right to change one conversation. It is safe for concurrent use.
 type Lease struct {
@@ -27,6 +30,7 @@ type Lease struct {
 	doubtful bool       // a commit may or may not have happened, so the snapshot is not to be trusted
 	deferred []func(*Tx) error
 	snapshot atomic.Pointer[record.Conversation]
+	checked  atomic.Pointer[time.Time] // when the lease was last seen to be held
 }
 
 // Changes is what a committed transaction asks of the process that made it.
@@ -54,6 +58,7 @@ func (s *Store) Lease(ctx context.Context, id record.ConversationID, observe fun
 	}
 	l := &Lease{Reader: s.Reader, store: s, epoch: h.epoch, observe: observe}
 	l.snapshot.Store(&h.Conversation)
+	l.checked.Store(new(time.Now()))
 	return l, nil
 }
 
@@ -111,7 +116,7 @@ func (l *Lease) try(ctx context.Context, fn func(tx *Tx) error) (tx *Tx, begun b
 	written := false
 	err = l.store.db.transact(ctx, func(t *transaction) error {
 		tx.t, tx.Reader = t, Reader{t}
-		if err := l.fence(tx); err != nil {
+		if err := l.fence(tx.ctx, t, l.store.db.forUpdate()); err != nil {
 			return err
 		}
 		begun = true
@@ -130,14 +135,26 @@ func (l *Lease) try(ctx context.Context, fn func(tx *Tx) error) (tx *Tx, begun b
 	return tx, begun, err
 }
 
-func (l *Lease) fence(tx *Tx) error {
-	_, err := one(tx.ctx, tx.t, value[int], `
-		SELECT 1 FROM conversations WHERE id = $1 AND holder = $2 AND epoch = $3`+l.store.db.forUpdate(),
-		tx.conversation.ID, l.store.node.id, l.epoch)
+func (l *Lease) fence(ctx context.Context, q querier, locking string) error {
+	began := time.Now()
+	_, err := one(ctx, q, value[int], `SELECT 1 FROM conversations WHERE id = $1 AND holder = $2 AND epoch = $3`+locking,
+		l.Conversation().ID, l.store.node.id, l.epoch)
 	if errors.Is(err, ErrNotFound) {
 		return ErrLeaseLost
 	}
+	if err == nil {
+		l.checked.Store(&began)
+	}
 	return err
+}
+
+// Confirm fails if the lease has been lost, as it may have been while the process was frozen.
+// Call it before an act that no write fences off. It costs nothing soon after a write.
+func (l *Lease) Confirm(ctx context.Context) error {
+	if time.Since(*l.checked.Load()) < confirmedFor {
+		return nil
+	}
+	return l.fence(ctx, l.q, "")
 }
 
 // Release gives the lease up, unless the inbox holds more. Call it only when no

@@ -135,6 +135,18 @@ func TestTakeoverFencesOffTheOldHolder(t *testing.T) {
 	})
 }
 
+func TestAWokenProcessLearnsThatItsLeaseIsLost(t *testing.T) {
+	each(t, func(t *testing.T, open func() *Store) {
+		lease, long := hold(t, open(), arrival("t", "a")), time.Now().Add(-2*leaseTerm)
+		lease.checked.Store(&long)
+		check(lease.Confirm(t.Context()))
+		must(open().Sweep(t.Context(), time.Now().Add(2*leaseTerm), servesAll))
+		if lease.checked.Store(&long); !errors.Is(lease.Confirm(t.Context()), ErrLeaseLost) {
+			t.Error("it would go on posting")
+		}
+	})
+}
+
 func TestOutageCostsNobodyTheirLeases(t *testing.T) {
 	each(t, func(t *testing.T, open func() *Store) {
 		hold(t, open(), arrival("t", "a"))

@@ -160,7 +160,7 @@ func (l *Log) signer(ctx context.Context) (signer, error) {
 // PublicKey returns the key that checks the log's heads and bundles.
 func (l *Log) PublicKey() (string, error) {
 	ctx := context.Background()
-	unlock, err := l.dir.lock(ctx)
+	unlock, err := l.lock(ctx)
 	if err != nil {
 		return "", err
 	}

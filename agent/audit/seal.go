@@ -55,7 +55,7 @@ func (l *Log) Seal(ctx context.Context) (Head, error) {
 }
 
 func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
-	unlock, err := l.dir.lock(ctx)
+	unlock, err := l.lock(ctx)
 	if err != nil {
 		return Head{}, false, err
 	}

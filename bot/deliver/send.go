@@ -56,6 +56,9 @@ func (o *Outbox) send(ctx context.Context, lease *storage.Lease, p *parcel) (hel
 func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error {
 	c := lease.Conversation()
 	card, err := o.view.Render(ctx, c, p.card, p.draft)
+	if err == nil {
+		err = lease.Confirm(ctx) // or a process that wakes would post what its successor has
+	}
 	if err != nil {
 		return err
 	}

@@ -178,7 +178,9 @@ func knowledgeSearch(t *trial) func() {
 		return err == nil && len(sources) == 1 && int(sources[0].Documents) == t.size
 	})
 	return func() {
-		t.time(func() { t.turn("Found.", modeltest.Call{Name: "knowledge_search", Args: fmt.Sprintf(`{"query":%q}`, t.prose(5))}) })
+		t.time(func() {
+			t.turn("Found.", modeltest.Call{Name: "knowledge_search", Args: fmt.Sprintf(`{"query":%q}`, t.prose(5))})
+		})
 		requests := t.model.Requests()
 		if messages := requests[len(requests)-1].Messages; !strings.Contains(messages[len(messages)-1].Text, `"file"`) {
 			t.Fatalf("the search gave %s", messages[len(messages)-1].Text)

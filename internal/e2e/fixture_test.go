@@ -20,7 +20,7 @@ func TestMakeFixture(t *testing.T) {
 	}
 	converse(t, "testdata/fixture", func(t testing.TB) stage {
 		return extended{newMatrix(t, matrixtest.Shared(t), true), []string{
-			"FIXTURE=" + filepath.Join(testenv.Root(), "bot/backup/testdata", *fixture), "REPRISE_LISTEN=" + freeAddress(t),
+			"FIXTURE=" + filepath.Join(testenv.Root(), "bot/backup/testdata", *fixture), "REPRISE_LISTEN=" + testenv.FreeAddress(),
 		}}
 	}, false)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/reprise/reprise/internal/slacktest"
 	"github.com/reprise/reprise/internal/testenv"
@@ -45,7 +46,7 @@ func (f *fleet) logged(text string) {
 
 func TestServeDrainsOnSIGTERM(t *testing.T) {
 	t.Parallel()
-	f, address := newFleet(t, ""), freeAddress(t)
+	f, address := newFleet(t, ""), testenv.FreeAddress()
 	bot := f.spawn(0, "REPRISE_MONITOR="+address, "REPRISE_LOG=json")
 	eventually(t, "it is ready", func() bool { return get(t, "http://"+address+"/readyz") == "200 OK ok\n" })
 	_, release := f.stalled("job-1")
@@ -93,7 +94,9 @@ func TestServeReloadsOnSIGHUP(t *testing.T) {
 	f.Say(carol, f.channel, "!schedules")
 	f.WaitText("Only members can use me")
 	f.Reply(carol, thread, "!stop") // which the old config would still let her
-	f.Wait(func(m slacktest.Message) bool { return m.Thread == thread.TS && strings.Contains(m.Text, "Only members") })
+	f.Wait(func(m slacktest.Message) bool {
+		return m.Thread == thread.TS && strings.Contains(m.Text, "Only members")
+	})
 	release()
 	f.settle(patience)
 	if _, ever := f.Sockets(); f.audit() > 0 || ever != 1 {
@@ -120,7 +123,7 @@ func TestServeRefusesTurnsPastABacklog(t *testing.T) {
 
 func TestASteerAStopAndAPressReachATurnInAnotherReplica(t *testing.T) {
 	t.Parallel()
-	f, monitor := newFleet(t, testenv.Postgres(t)), freeAddress(t)
+	f, monitor := newFleet(t, testenv.Postgres(t)), testenv.FreeAddress()
 	alice := f.people["alice"]
 	f.spawn(0)
 	f.WaitConnected()
@@ -148,6 +151,26 @@ func TestASteerAStopAndAPressReachATurnInAnotherReplica(t *testing.T) {
 	}
 	if metrics := get(t, "http://"+monitor+"/metrics"); !strings.HasPrefix(metrics, "200") || strings.Contains(metrics, "reprise_transitions_total{") {
 		t.Errorf("the replica that took the events was to run nothing:\n%s", metrics)
+	}
+}
+
+func TestAWokenReplicaDoesNotPostWhatItsSuccessorHas(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, testenv.Postgres(t))
+	first := f.spawn(0)
+	f.WaitConnected()
+	f.Inject("chat.postMessage", slacktest.Fault{RetryAfter: 4 * time.Second}) // so that it freezes with a card in hand
+	f.Say(f.people["alice"], f.channel, "!schedules")
+	f.WaitCalls("chat.postMessage", 1)
+	time.Sleep(500 * time.Millisecond) // for it to read the refusal
+	f.check(first.Process.Signal(syscall.SIGSTOP))
+	f.spawn(1)
+	f.WaitText("has no schedules")
+	f.check(first.Process.Signal(syscall.SIGCONT))
+	f.check(first.Process.Signal(syscall.SIGTERM)) // it sends what it has before it ends
+	_, _ = first.Process.Wait()
+	if n := len(f.BotMessages()); n != 1 {
+		t.Errorf("%d messages:\n%s", n, f.Transcript())
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -32,17 +31,8 @@ steps: [{id: say, tool: shell, args: {command: 'echo "$T"', env: {T: "${inputs.t
 `
 )
 
-func freeAddress(t testing.TB) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func newHookTeam(t *testing.T) (m *team, url string) {
-	address := freeAddress(t)
+	address := testenv.FreeAddress()
 	return newTeam(t, fmt.Sprintf("listen: %s\nwebhooks: {prod: {token: %s, secret: %[2]s}}", address, hookToken), map[string]string{
 		"restart.yaml": restartPlan, "hello.yaml": helloPlan, "hello.txt": "all is well",
 		"note.yaml": fmt.Sprintf(notePlan, ""), "bold.yaml": fmt.Sprintf(notePlan, ", unattended: true"),
@@ -82,7 +72,7 @@ func TestAlertmanagerRunsAPlanAndResolvesInItsThread(t *testing.T) {
 	m, url := newHookTeam(t)
 	m.sign("!trigger prod restart.yaml service=$.commonLabels.service")
 
-	dir, address := t.TempDir(), freeAddress(t)
+	dir, address := t.TempDir(), testenv.FreeAddress()
 	config := fmt.Sprintf(`route: {receiver: reprise, group_by: [alertname], group_wait: 0s, group_interval: 1s}
 receivers: [{name: reprise, webhook_configs: [{url: %q, http_config: {authorization: {credentials: %s}}}]}]`, url, hookToken)
 	if err := os.WriteFile(filepath.Join(dir, "am.yml"), []byte(config), 0o600); err != nil {

@@ -11,13 +11,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reprise/reprise/internal/testenv"
 	"github.com/reprise/reprise/storage"
 	"github.com/reprise/reprise/storage/record"
 )
 
 // BenchmarkWaitingApprovals compares a server that has 100,000 approvals waiting with one that has none.
 func BenchmarkWaitingApprovals(b *testing.B) {
-	address := freeAddress(b)
+	address := testenv.FreeAddress()
 	m, ctx := newTeam(b, "listen: "+address, nil), b.Context()
 	measure := func() (goroutines, megabytes float64) {
 		m.bot.kill()

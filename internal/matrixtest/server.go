@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -94,10 +93,7 @@ func launch(t testing.TB) *Server {
 		return "file://" + dir + "/" + name + ".db%3F_pragma=journal_mode(wal)&_pragma=synchronous(off)"
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "dendrite.yaml"), []byte(os.Expand(config, database)), 0o600))
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, free.Close())
-	s := &Server{program: program, dir: dir, address: free.Addr().String()}
+	s := &Server{program: program, dir: dir, address: testenv.FreeAddress()}
 	s.Start(t)
 	return s
 }
