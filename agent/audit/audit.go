@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,6 +26,8 @@ type Log struct {
 	queue *semaphore.Weighted
 	last  atomic.Pointer[Head]   // the latest that this process has checked or signed
 	key   atomic.Pointer[signer] // the latest that it has read
+
+	reread time.Time // when [Log.Run] last read signed entries again
 }
 
 // New returns the log whose key and head are kept in dir. It does no I/O.

@@ -15,9 +15,11 @@ const (
 	sealEvery = time.Second
 	// sealBatch bounds one transaction, for which other writers wait on SQLite.
 	sealBatch = 512
-	// reread is how many signed entries each seal reads again. A change to an older one
+	// reread is how many signed entries a seal reads again. A change to an older one
 	// is left for Verify to find: a new head is built on the signed root, so it never covers the change.
 	reread = 128
+	// rereadEvery spaces that out in a server, where it would be half of what a seal costs.
+	rereadEvery = 10 * time.Second
 )
 
 // Run seals until ctx ends. It logs each new failure and keeps trying; entries wait in the meantime.
@@ -38,23 +40,30 @@ func (l *Log) Run(ctx context.Context) error {
 // sealIfDue costs an idle process one small query.
 func (l *Log) sealIfDue(ctx context.Context) error {
 	extent, err := l.store.AuditExtent(ctx)
-	if err == nil && extent != (storage.AuditExtent{Size: l.last.Load().Size}) {
-		_, err = l.Seal(ctx)
+	if err != nil || extent == (storage.AuditExtent{Size: l.last.Load().Size}) {
+		return err
+	}
+	if time.Since(l.reread) < rereadEvery {
+		_, err = l.seal(ctx, 0)
+	} else if _, err = l.Seal(ctx); err == nil {
+		l.reread = time.Now()
 	}
 	return err
 }
 
 // Seal gives every committed entry its position, and returns a head that covers them.
-func (l *Log) Seal(ctx context.Context) (Head, error) {
+func (l *Log) Seal(ctx context.Context) (Head, error) { return l.seal(ctx, reread) }
+
+func (l *Log) seal(ctx context.Context, back int64) (Head, error) {
 	for {
-		head, more, err := l.sealSome(ctx)
+		head, more, err := l.sealSome(ctx, back)
 		if err != nil || !more {
 			return head, err
 		}
 	}
 }
 
-func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
+func (l *Log) sealSome(ctx context.Context, back int64) (_ Head, more bool, _ error) {
 	unlock, err := l.lock(ctx)
 	if err != nil {
 		return Head{}, false, err
@@ -72,7 +81,7 @@ func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
 	if last := l.last.Load(); last.Size > head.Size { // an older file has been put back
 		newest = *last
 	}
-	t, err := l.resume(ctx, newest)
+	t, err := l.resume(ctx, newest, back)
 	if err != nil {
 		return Head{}, false, err
 	}
@@ -92,8 +101,8 @@ func (l *Log) sealSome(ctx context.Context) (_ Head, more bool, _ error) {
 	return head, placed == sealBatch, nil
 }
 
-// resume returns the tree of all placed entries, provided that it extends head.
-func (l *Log) resume(ctx context.Context, head Head) (*tree, error) {
+// resume returns the tree of all placed entries, provided that it extends head. It reads again the last few that head signs.
+func (l *Log) resume(ctx context.Context, head Head, back int64) (*tree, error) {
 	extent, err := l.store.AuditExtent(ctx)
 	if err != nil {
 		return nil, err
@@ -101,7 +110,7 @@ func (l *Log) resume(ctx context.Context, head Head) (*tree, error) {
 	if err := reaches(extent, head); err != nil {
 		return nil, err
 	}
-	t, err := l.walkSigned(ctx, head, storage.AuditSpan{From: max(0, head.Size-reread), To: head.Size}, nil)
+	t, err := l.walkSigned(ctx, head, storage.AuditSpan{From: max(0, head.Size-back), To: head.Size}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -146,7 +146,7 @@ func TestACrashBeforeTheHeadIsSavedHeals(t *testing.T) {
 		for _, size := range []int64{5, 10} {
 			before := r.seal()
 			r.fill(5)
-			must(r.place(t.Context(), must(r.resume(t.Context(), before))))
+			must(r.place(t.Context(), must(r.resume(t.Context(), before, reread))))
 			if v := must(r.Verify(t.Context(), Trust{})); v.Unsigned != 5 {
 				t.Errorf("after the crash, %d entries are unsigned", v.Unsigned)
 			}
@@ -237,5 +237,21 @@ func TestStartingAgainKeepsTheEntries(t *testing.T) {
 		if r = r.process(); r.seal().Size != 5 || r.key().text == old.text {
 			t.Error("want the five entries under a new key")
 		}
+	})
+}
+
+func TestAQuickSealStillExtendsOnlyTheSignedTree(t *testing.T) {
+	each(t, func(t *testing.T, r rig) {
+		r.fill(5)
+		check(r.sealIfDue(t.Context()))
+		r.fill(3)
+		check(r.sealIfDue(t.Context()))
+		if v := must(r.Verify(t.Context(), Trust{})); v.Signed != 8 {
+			t.Errorf("%d entries are signed, want 8", v.Signed)
+		}
+		r.sql(`DELETE FROM audit`)
+		r.fill(9)
+		must(r.place(t.Context(), &tree{}))
+		failsWith(t, r.sealIfDue(t.Context()), "do not lead to the signed root")
 	})
 }
