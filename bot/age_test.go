@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/agent/model"
 	"github.com/reprise/reprise/agent/turn"
+	"github.com/reprise/reprise/bot/chat"
 	"github.com/reprise/reprise/storage/record"
 )
 
@@ -20,10 +21,10 @@ func (terse) Complete(context.Context, model.Request, func(string)) (model.Reply
 	return model.Reply{Text: "The export finished at six."}, nil
 }
 
-// BenchmarkOldDatabase compares a bot that has had 100,000 turns, each in a new conversation, with a new one.
+// BenchmarkOldDatabase compares a bot that has had 100,000 turns, each in a new thread, with a new one.
 // It times their turns alternately, so that both meet the same load.
 func BenchmarkOldDatabase(b *testing.B) {
-	const turns, atOnce, samples = 100_000, 500, 200
+	const turns, channels, atOnce, samples = 100_000, 100, 500, 200
 	boot := func() *harness {
 		h := newHarness(b, turn.Tools()...)
 		h.ctx, h.named.Model = context.Background(), terse{}
@@ -35,8 +36,11 @@ func BenchmarkOldDatabase(b *testing.B) {
 		began := time.Now()
 		for range n {
 			conversations++
-			h.channel = record.ChannelID(fmt.Sprint(channel, conversations))
-			h.send("What is the state of the export?")
+			key := fmt.Sprint(conversations)
+			h.check(h.inbox.Commit(h.ctx, chat.Batch{Events: []chat.Event{{
+				Key: key, Channel: record.ChannelID(fmt.Sprint(channel, conversations%channels)), Message: chat.MessageID(key),
+				Mentioned: true, Author: admin, Text: "What is the state of the export?",
+			}}}))
 		}
 		h.check(h.bot.Settled(h.ctx))
 		took := time.Since(began)

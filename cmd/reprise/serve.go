@@ -27,6 +27,9 @@ import (
 // drainLimit is under the 30 s that Kubernetes gives a process to stop.
 const drainLimit = 25 * time.Second
 
+// gcPercent is under Go's 100, which counts stacks as live memory. In a crowd, those are half of it.
+const gcPercent = 70
+
 type serveCommand struct{}
 
 // server is what lasts as long as the process: the connections to platforms, and the ports.
@@ -42,6 +45,9 @@ type server struct {
 }
 
 func (serveCommand) Run(ctx context.Context, g globals) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	c, err := g.load()

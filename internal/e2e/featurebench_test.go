@@ -5,10 +5,12 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/reprise/reprise/agent/audit"
 	"github.com/reprise/reprise/internal/modeltest"
 	"github.com/reprise/reprise/internal/testenv"
 	"github.com/reprise/reprise/storage"
@@ -161,10 +163,23 @@ func longAnswer(t *trial) func() {
 
 func longThread(t *trial) func() {
 	t.launch("")
-	for range t.size {
-		t.turn(t.prose(40))
+	answer := t.prose(40)
+	t.model.Script(func(r modeltest.Request) modeltest.Reply {
+		if len(r.Tools) == 0 {
+			return modeltest.Reply{Text: "A summary."}
+		}
+		asked := strings.Fields(r.Messages[len(r.Messages)-1].Text)
+		return modeltest.Reply{Text: answer + " re-" + asked[len(asked)-1]}
+	})
+	turn := func() {
+		mark := t.mark()
+		t.say("alice", t.prose(12)+" "+mark, true)
+		t.see("re-"+mark, 1)
 	}
-	return func() { t.time(func() { t.turn(t.prose(40)) }) }
+	for range t.size {
+		turn()
+	}
+	return func() { t.time(turn) }
 }
 
 func knowledgeSearch(t *trial) func() {
@@ -191,18 +206,27 @@ func knowledgeSearch(t *trial) func() {
 // storeRuns stores finished runs, with two audit entries each, and starts the bot once those are signed.
 func (t *trial) storeRuns() {
 	const perCommit = 1000
+	t.write("../reprise.yaml", "")
+	t.reprise("vault", "list") // which makes the keys
 	store, channel := t.store()
+	signature := record.Checkpoint{Kind: record.AskSignature, Offer: &record.Offer{}}
+	t.check(store.Administer(t.Context(), channel, func(tx *storage.Tx) error {
+		return cmp.Or(tx.AddCheckpoint(&signature), tx.MoveCheckpoint(&signature, record.Done))
+	}))
 	for first := 0; first < t.size; first += perCommit {
 		t.check(store.Administer(t.Context(), channel, func(tx *storage.Tx) (err error) {
 			for i := first; i < first+perCommit && err == nil; i++ {
-				run := record.Task{Kind: record.Run, Actor: t.way.platform.User("someone"), Run: &record.Replay{Name: "stored-" + t.prose(1), Code: record.Code(fmt.Sprint(i))}}
+				run := record.Task{
+					Kind: record.Run, Actor: t.way.platform.User("someone"), Signature: signature.ID,
+					Run: &record.Replay{Name: "stored-" + t.prose(1), Code: record.Code(fmt.Sprint(i))},
+				}
 				err = cmp.Or(tx.AddTask(&run), tx.MoveTask(&run, record.Done))
 			}
 			return err
 		}))
 	}
-	t.write("../reprise.yaml", "")
-	t.reprise("audit", "verify")
+	_, err := audit.New(store, t.path("../data/state"), slog.New(slog.DiscardHandler)).Seal(t.Context())
+	t.check(err)
 	t.launch("")
 }
 
