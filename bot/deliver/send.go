@@ -89,17 +89,21 @@ func (o *Outbox) put(ctx context.Context, lease *storage.Lease, p *parcel) error
 		shown--
 	}
 	return errors.Join(err, lease.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		var err error
-		switch {
-		case isRefused && p.card.Warn != "" && !p.posted():
-			tx.Show(view.Unreported(p.card, refused))
-		case p.card.Opens && p.posted() && c.Rootless():
-			err = tx.SetRoot(p.card.Messages[0])
-		case isRefused && p.card.Kind != record.CardReminder && p.card.Checkpoint != "" && p.card.Away.Channel == "":
-			err = task.Undeliverable(tx, p.card.Checkpoint, refused.Reason)
-		}
-		return cmp.Or(err, tx.Posted(p.card, shown))
+		return cmp.Or(p.followUp(tx, refused), tx.Posted(p.card, shown))
 	}))
+}
+
+// followUp does what follows from a card's being posted or, unless that is nil, refused.
+func (p *parcel) followUp(tx *storage.Tx, refused *chat.RefusedError) error {
+	switch {
+	case refused != nil && p.card.Warn != "" && !p.posted():
+		tx.Show(view.Unreported(p.card, refused))
+	case p.card.Opens && p.posted() && tx.Conversation().Rootless():
+		return tx.SetRoot(p.card.Messages[0])
+	case refused != nil && p.card.Kind != record.CardReminder && p.card.Checkpoint != "" && p.card.Away.Channel == "":
+		return task.Undeliverable(tx, p.card.Checkpoint, refused.Reason)
+	}
+	return nil
 }
 
 func outcome(err error) meter.Outcome {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,9 +26,6 @@ import (
 // drainLimit is under the 30 s that Kubernetes gives a process to stop.
 const drainLimit = 25 * time.Second
 
-// gcPercent is under Go's 100, which counts stacks as live memory. In a crowd, those are half of it.
-const gcPercent = 70
-
 type serveCommand struct{}
 
 // server is what lasts as long as the process: the connections to platforms, and the ports.
@@ -45,9 +41,6 @@ type server struct {
 }
 
 func (serveCommand) Run(ctx context.Context, g globals) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	c, err := g.load()
@@ -78,7 +71,7 @@ func (serveCommand) Run(ctx context.Context, g globals) error {
 		return err
 	}
 	s.connect(life, first)
-	time.AfterFunc(time.Second, debug.FreeOSMemory) // an idle process would keep the garbage of its start for minutes
+	s.group.Go(func() error { return tendMemory(life) })
 	for ctx.Err() == nil && life.Err() == nil {
 		select {
 		case <-hangups:

@@ -190,7 +190,7 @@ func knowledgeSearch(t *trial) func() {
 	store, _ := t.store()
 	t.until(func() bool {
 		sources, err := store.KnowledgeSources(t.Context())
-		return err == nil && len(sources) == 1 && int(sources[0].Documents) == t.size
+		return err == nil && len(sources) == 1 && sources[0].Documents == t.size
 	})
 	return func() {
 		t.time(func() {
