@@ -66,9 +66,10 @@ func (tx *Tx) WakeAt(at time.Time) error {
 func (s *Store) RunTimers(ctx context.Context) error {
 	client, running := s.timers.client, false
 	for range pace.Every(ctx, timerCheck) {
+		// Without the queue and priority, which come first in the index, this would read every timer.
 		near, err := all(ctx, s.q, value[int], `
 			SELECT 1 FROM river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled')
-			AND scheduled_at < `+s.db.after(2*timerCheck)+` LIMIT 1`)
+			AND queue = $1 AND priority = $2 AND scheduled_at < `+s.db.after(2*timerCheck)+` LIMIT 1`, river.QueueDefault, river.PriorityDefault)
 		switch wanted := len(near) > 0; {
 		case err != nil || wanted == running:
 		case wanted:
