@@ -12,6 +12,8 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/reprise/reprise/internal/pace"
 )
 
 const (
@@ -130,10 +132,8 @@ func (c *connection) stateless() bool { return mcp.IsModernProtocol(c.client.Pro
 func (c *connection) subscribe() {
 	for {
 		_ = c.client.Listen(c.usable, mcp.SubscriptionFilter{ToolsListChanged: true}) // calls list the tools in any case
-		select {
-		case <-c.usable.Done():
+		if pace.Sleep(c.usable, minRetry) != nil {
 			return
-		case <-time.After(minRetry):
 		}
 	}
 }
