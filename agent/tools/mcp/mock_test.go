@@ -171,6 +171,13 @@ func TestAFrozenServerIsRestarted(t *testing.T) {
 	if err := syscall.Kill(int(pid), syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
+	// A signal takes a moment to reach every thread, and one that still ran would answer.
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
+	for _, thread := range threads {
+		for stat, err := os.ReadFile(thread); err == nil && !strings.Contains(string(stat), ") T "); stat, err = os.ReadFile(thread) {
+			time.Sleep(time.Millisecond)
+		}
+	}
 	_, err := try(t.Context(), tools, "mock__mark", `{}`)
 	wantError(t, err, false, "was not sent", "mcp.mock.timeout")
 	<-frozen.alive.Done()
